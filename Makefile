@@ -1,0 +1,28 @@
+PYTHON ?= $(shell for name in python3.11 python3.10 python3; do \
+	$$name -c 'import sys; sys.exit(sys.version_info[:2] not in ((3, 10), (3, 11)))' 2>/dev/null \
+	&& echo $$name && break; done)
+BIN := .venv/bin
+
+.PHONY: setup demo test lint
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml setup.py
+	@test -n "$(PYTHON)" || { echo "SEPose needs Python 3.10 or 3.11. Install one, or name it:" \
+		"make PYTHON=/path/to/python3.11" >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --editable '.[dev]'
+	$(BIN)/python -c 'import sepose'
+	touch $@
+
+demo: setup
+	$(BIN)/sepose demo
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest

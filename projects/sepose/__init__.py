@@ -1,0 +1,11 @@
+"""Human pose that holds still. Importing this package registers its parts with MMPose."""
+
+from sepose import compat
+
+compat.apply()  # before anything imports mmpose
+
+from sepose import codecs, datasets, engine, evaluation, models  # noqa: E402, F401
+from sepose.engine.loading import load_model  # noqa: E402
+from sepose.errors import InputError  # noqa: E402
+
+__all__ = ["InputError", "load_model"]

@@ -1,0 +1,56 @@
+"""The flags that `train` and `test` share."""
+
+import os
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from mmengine.config import Config, DictAction
+
+from sepose.engine.configs import read_config
+from sepose.engine.data_paths import move_data_root
+from sepose.errors import InputError, blaming
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("config", help="a config file, or the name of a shipped one")
+    add("--data-root", metavar="DIR", help="the data folder, for every loader and evaluator")
+    add("--work-dir", metavar="DIR", help="for logs and checkpoints (default: work_dirs/CONFIG)")
+    add("--cfg-options", nargs="+", action=DictAction, metavar="KEY=VALUE", help="config overrides")
+    add("--show-dir", metavar="DIR", help="save pictures of the predictions here")
+    add("--show", action="store_true", help="show the predictions in a window")
+    add("--interval", type=int, default=1, metavar="N", help="picture every Nth person")
+    add("--wait-time", type=float, default=1, metavar="SECONDS", help="for each shown picture")
+    add("--launcher", choices=["none", "pytorch", "slurm", "mpi"], default="none")
+    add("--local-rank", "--local_rank", type=int, default=0, help="set by the launcher")
+
+
+def configure(options: Namespace) -> Config:
+    """The config with the shared flags applied, apart from `--cfg-options`."""
+    os.environ.setdefault("LOCAL_RANK", str(options.local_rank))
+    cfg = read_config(options.config)
+    cfg.launcher = options.launcher
+    default_work_dir = str(Path("work_dirs", Path(cfg.filename).stem))
+    cfg.work_dir = options.work_dir or cfg.get("work_dir") or default_work_dir
+    if options.data_root:
+        move_data_root(cfg, options.data_root)
+    if options.show or options.show_dir:
+        enable_pictures(cfg, "visualization", options).out_dir = options.show_dir
+    return cfg
+
+
+def enable_pictures(cfg: Config, hook_name: str, options: Namespace) -> Config:
+    """Switch on one of MMPose's drawing hooks, and return its config."""
+    hook = cfg.get("default_hooks", {}).get(hook_name)
+    if not hook:
+        raise InputError(f"{cfg.filename}: default_hooks has no '{hook_name}' hook to draw with")
+    hook.update(enable=True, show=options.show, interval=options.interval)
+    if options.show:
+        hook.wait_time = options.wait_time
+    return hook
+
+
+def apply_overrides(cfg: Config, options: Namespace) -> None:
+    """Apply `--cfg-options`. It comes last, so that it has the final word."""
+    with blaming("--cfg-options", "cannot apply it"):
+        cfg.merge_from_dict(options.cfg_options or {})

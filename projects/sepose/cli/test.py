@@ -1,0 +1,69 @@
+"""Test a checkpoint: accuracy and, on request, the Equivariance Error."""
+
+from argparse import ArgumentParser, Namespace
+from numbers import Real
+from pathlib import Path
+
+import mmengine
+from mmengine.config import Config
+from mmengine.dist import is_main_process
+from mmengine.evaluator import DumpResults
+
+from sepose.cli import run_options
+from sepose.engine.configs import as_list
+from sepose.engine.running import prepare_test
+from sepose.errors import InputError
+from sepose.files import replacing
+
+_PICKLE = (".pkl", ".pickle")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    run_options.add_arguments(parser)
+    add = parser.add_argument
+    add("checkpoint", help="a checkpoint file or URL")
+    add("--ee", action="store_true", help="also measure EE, in all five modes")
+    add("--out", metavar="FILE", help="save the metrics as .json, .yaml or .pkl")
+    add("--dump", metavar="FILE", help="save the predictions as .pkl")
+    add("--badcase", action="store_true", help="picture the worst predictions")
+
+
+def run(options: Namespace) -> None:
+    _check_output("--out", options.out, (".json", ".yaml", ".yml", *_PICKLE))
+    _check_output("--dump", options.dump, _PICKLE)
+    cfg = run_options.configure(options)
+    if options.badcase:
+        _enable_badcase(cfg, options)
+    hooks = [*cfg.get("default_hooks", {}).values(), *as_list(cfg.get("custom_hooks"))]
+    if options.ee and not any(hook and hook["type"] == "EquivarianceHook" for hook in hooks):
+        cfg.merge_from_dict({"default_hooks.equivariance.type": "EquivarianceHook"})
+    run_options.apply_overrides(cfg, options)
+    runner = prepare_test(cfg, options.checkpoint)
+    if options.dump:
+        runner.test_evaluator.metrics.append(DumpResults(options.dump))
+    metrics = runner.test()
+    if is_main_process():
+        width = max(map(len, metrics), default=0)
+        for name, value in metrics.items():
+            print(
+                f"{name:<{width}}  {value:.6g}" if isinstance(value, Real) else f"{name}  {value}"
+            )
+        if options.out:
+            with replacing(options.out) as partial:
+                mmengine.dump(metrics, partial)
+
+
+def _check_output(flag: str, path: str | None, suffixes: tuple[str, ...]) -> None:
+    if path is None:
+        return
+    if Path(path).suffix not in suffixes or Path(path).is_dir():
+        raise InputError(f"{path}: {flag} takes a file that ends in {' or '.join(suffixes)}")
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+
+
+def _enable_badcase(cfg: Config, options: Namespace) -> None:
+    hook = run_options.enable_pictures(cfg, "badcase", options)
+    by_loss = hook.get("metric_type", "loss") == "loss"
+    hook.metric = hook.get("metric") or (cfg.model.head.loss if by_loss else cfg.test_evaluator)
+    if options.show:  # the window is for the bad cases alone
+        cfg.default_hooks.visualization.update(show=False, enable=bool(options.show_dir))

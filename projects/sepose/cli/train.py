@@ -1,0 +1,29 @@
+"""Train a model."""
+
+from argparse import ArgumentParser, Namespace
+
+from sepose.cli import run_options
+from sepose.engine.running import train
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    run_options.add_arguments(parser)
+    add = parser.add_argument
+    add("--resume", nargs="?", const="auto", metavar="CHECKPOINT", help="default: the latest")
+    add("--amp", action="store_true", help="mixed precision: bfloat16 on a CPU that has it")
+    add("--no-validate", action="store_true", help="skip validation")
+    add("--auto-scale-lr", action="store_true", help="scale the learning rate to the batch size")
+
+
+def run(options: Namespace) -> None:
+    cfg = run_options.configure(options)
+    if options.no_validate:
+        cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
+    if options.resume:
+        cfg.resume, cfg.load_from = True, None if options.resume == "auto" else options.resume
+    if options.auto_scale_lr:
+        cfg.merge_from_dict({"auto_scale_lr.enable": True})
+    run_options.apply_overrides(cfg, options)
+    if "preprocess_cfg" in cfg:  # where older MMPose configs keep it
+        cfg.model.setdefault("data_preprocessor", cfg.preprocess_cfg)
+    train(cfg, options.amp)

@@ -1,0 +1,133 @@
+"""Every workaround for the OpenMMLab stack. Each applies only where it is needed."""
+
+import _codecs
+import importlib.machinery
+import importlib.util
+import pickle
+import sys
+import types
+from collections import Counter, OrderedDict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+import torch
+
+TORCH_RESTRICTS_PICKLES = torch.__version__ >= (2, 6)
+TORCH_FUSES_CPU_OPTIMIZERS = torch.__version__ >= (2, 4)
+
+
+def apply() -> None:
+    """Make MMPose importable, and its checkpoints loadable. Call before importing it."""
+    _explain_missing_libgl()
+    _stand_in_for_compiled_ops()
+    if TORCH_RESTRICTS_PICKLES:
+        allowed = [(value, name) for name, value in _checkpoint_globals().items()]
+        torch.serialization.add_safe_globals(list(allowed))
+
+
+def load_without_running_code(path: str | Path) -> Any:
+    """`torch.load` onto the CPU, admitting only tensors, arrays and MMEngine's log history."""
+    if TORCH_RESTRICTS_PICKLES:
+        return torch.load(path, map_location="cpu", weights_only=True)
+    # Before 2.6, `weights_only` takes no list of extra types, and has known holes.
+    restricted = types.SimpleNamespace(
+        __name__="restricted_pickle",
+        Unpickler=_RestrictedUnpickler,
+        load=lambda file, **options: _RestrictedUnpickler(file, **options).load(),
+    )
+    return torch.load(path, map_location="cpu", pickle_module=restricted, weights_only=False)
+
+
+def _explain_missing_libgl() -> None:
+    try:
+        import cv2  # noqa: F401
+    except ImportError as error:
+        if "cannot open shared object file" not in str(error):
+            raise
+        raise ImportError(
+            f"OpenCV, which MMPose needs, lacks a system library ({error}). On Debian or Ubuntu, "
+            "run: apt-get install libgl1 libglib2.0-0. Without root, run: pip uninstall -y "
+            "opencv-python && pip install 'opencv-python-headless<4.12'"
+        ) from None
+
+
+class _MissingOps(types.ModuleType):
+    """Stands in for `mmcv._ext`, which mmpose and mmdet import but mmcv-lite lacks."""
+
+    @staticmethod
+    def nms(
+        boxes: torch.Tensor, scores: torch.Tensor, iou_threshold: float, offset: int
+    ) -> torch.Tensor:
+        from torchvision.ops import nms
+
+        return nms(boxes + boxes.new_tensor([0, 0, offset, offset]), scores, iou_threshold)
+
+    def __getattr__(self, name: str) -> Callable[..., NoReturn]:
+        if name.startswith("__"):
+            raise AttributeError(name)
+
+        def refuse(*args: Any, **kwargs: Any) -> NoReturn:
+            raise NotImplementedError(
+                f"The op '{name}' needs the full mmcv package, and only mmcv-lite is installed."
+            )
+
+        return refuse
+
+
+def _stand_in_for_compiled_ops() -> None:
+    name = "mmcv._ext"
+    if name in sys.modules or importlib.util.find_spec(name) is not None:
+        return
+    module = _MissingOps(name)
+    module.__spec__ = importlib.machinery.ModuleSpec(name, loader=None)
+    sys.modules[name] = module
+
+
+def _saved_method(owner: object, name: str) -> Any:
+    """What a checkpoint gets in place of `getattr`, since the real one would let it run code."""
+    for known, methods in _classes_with_saved_methods().items():
+        if owner is known and name in methods:
+            return getattr(known, name)
+    raise pickle.UnpicklingError(f"Unsupported global: GLOBAL getattr:{name}")
+
+
+def _classes_with_saved_methods() -> dict[type, tuple[str, ...]]:
+    from mmengine.logging import HistoryBuffer
+    from mmengine.optim import OneCycleParamScheduler
+
+    return {
+        HistoryBuffer: ("min", "max", "current", "mean"),
+        OneCycleParamScheduler: ("_annealing_cos", "_annealing_linear"),
+    }
+
+
+def _checkpoint_globals() -> dict[str, Any]:
+    """What MMEngine pickles beside the tensors, under the names that the pickle uses."""
+    allowed: dict[str, Any] = {
+        "builtins.getattr": _saved_method,
+        "numpy.ndarray": np.ndarray,
+        "numpy.dtype": np.dtype,
+    }
+    for core in ("numpy.core", "numpy._core"):  # as NumPy 1 and NumPy 2 write them
+        allowed[f"{core}.multiarray._reconstruct"] = np.empty(0).__reduce__()[0]
+        allowed[f"{core}.multiarray.scalar"] = np.float64(0).__reduce__()[0]
+    classes = [*_classes_with_saved_methods(), *(type(np.dtype(code)) for code in "?bBhHiIlLqQefd")]
+    return allowed | {f"{cls.__module__}.{cls.__name__}": cls for cls in classes}
+
+
+class _RestrictedUnpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        allowed = {
+            **_checkpoint_globals(),
+            "collections.OrderedDict": OrderedDict,
+            "collections.Counter": Counter,
+            "_codecs.encode": _codecs.encode,
+            "torch._utils._rebuild_tensor_v2": torch._utils._rebuild_tensor_v2,
+            "torch._utils._rebuild_parameter": torch._utils._rebuild_parameter,
+        }
+        full_name = f"{module.replace('__builtin__', 'builtins')}.{name}"
+        if full_name not in allowed:
+            raise pickle.UnpicklingError(f"Unsupported global: GLOBAL {full_name}")
+        return allowed[full_name]

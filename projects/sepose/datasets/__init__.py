@@ -1,0 +1,5 @@
+"""Datasets beside MMPose's own."""
+
+from sepose.datasets.lsp import LSPDataset
+
+__all__ = ["LSPDataset"]

@@ -1,0 +1,93 @@
+"""Reading weights safely, from files, URLs and the Hugging Face hub."""
+
+import pickle
+import re
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlparse
+
+import torch
+from mmengine.runner import CheckpointLoader
+from torch import nn
+
+from sepose.compat import load_without_running_code
+from sepose.errors import InputError, blaming
+
+_HUB = "hf://"
+_URL = ("http://", "https://")
+
+
+@CheckpointLoader.register_scheme([_HUB, r"(?!https?://).*\.safetensors$"], force=True)
+def _load_for_mmengine(filename: str, map_location: Any = None) -> dict:
+    """Lets `init_cfg` name 'hf://timm/resnet50.a1_in1k', or a safetensors file."""
+    return read_checkpoint(filename)
+
+
+def guard_all_loading() -> None:
+    """Send every file and URL that MMEngine loads from now on through `read_checkpoint`."""
+    CheckpointLoader.register_scheme(["", *_URL], _load_for_mmengine, force=True)
+
+
+def local_checkpoint(source: str | Path) -> Path:
+    """The file that holds `source`, downloaded and cached first if need be."""
+    name = str(source)
+    if name.startswith(_HUB):
+        from huggingface_hub import hf_hub_download
+
+        owner, _, rest = name.removeprefix(_HUB).partition("/")
+        repository, _, file = rest.partition("/")
+        with blaming(name, "cannot download it; name a local file instead"):
+            return Path(hf_hub_download(f"{owner}/{repository}", file or "model.safetensors"))
+    if name.startswith(_URL):  # torch.hub's own loader would unpickle it unchecked
+        path = Path(torch.hub.get_dir(), "checkpoints", Path(urlparse(name).path).name)
+        if not path.is_file():
+            with blaming(name, "cannot download it; name a local file instead"):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                torch.hub.download_url_to_file(name, str(path))
+        return path
+    path = Path(name).expanduser()
+    if not path.is_file():
+        raise InputError(f"{path}: no such checkpoint file")
+    return path
+
+
+def read_checkpoint(source: str | Path) -> dict:
+    """Load a checkpoint onto the CPU without running any code from it."""
+    path = local_checkpoint(source)
+    with blaming(path, "the checkpoint is truncated, damaged or not a checkpoint"):
+        if path.suffix == ".safetensors":
+            from safetensors.torch import load_file
+
+            return load_file(path)
+        try:
+            checkpoint = load_without_running_code(path)
+        except pickle.UnpicklingError as error:
+            # torch's own message advises switching the protection off.
+            wanted = re.search(r"GLOBAL (\S+)", str(error))
+            if wanted:
+                raise InputError(
+                    f"{path}: refused, since loading it would run code ({wanted[1]})"
+                ) from error
+            raise ValueError("it is not a pickle of tensors") from error
+        except RuntimeError as error:
+            raise ValueError(str(error).partition(".")[0]) from error
+    if not isinstance(checkpoint, dict):
+        raise InputError(f"{path}: it holds a {type(checkpoint).__name__}, not named weights")
+    return checkpoint
+
+
+def load_all_weights(model: nn.Module, source: str | Path) -> dict:
+    """Load `source` into `model`, refusing it unless it sets every weight. Returns its `meta`."""
+    checkpoint = read_checkpoint(source)
+    saved = checkpoint.get("state_dict", checkpoint)
+    weights = type(saved)((key.removeprefix("module."), value) for key, value in saved.items())
+    if hasattr(saved, "_metadata"):
+        weights._metadata = saved._metadata
+    with blaming(source, "the checkpoint does not fit the config's model"):
+        missing = model.load_state_dict(weights, strict=False).missing_keys
+    if missing:
+        raise InputError(
+            f"{source}: the checkpoint does not fit the config's model: it lacks "
+            f"{len(missing)} of its weights, such as {missing[0]}"
+        )
+    return checkpoint.get("meta", {})

@@ -1,0 +1,94 @@
+"""Finding bad input before a long run."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from mmengine.dataset import BaseDataset
+from mmengine.model import is_model_wrapper
+from mmengine.runner import Runner
+from mmpose.datasets import KeypointConverter
+from mmpose.models import TopdownPoseEstimator
+from PIL import Image
+from tqdm import tqdm
+
+from sepose.engine.data_paths import dataset_configs
+from sepose.errors import InputError, blaming
+from sepose.models import APSResNet, SSPHead
+
+
+def check_data(runner: Runner, phase: str) -> None:
+    """Build the loop of `phase`, and refuse data that would stop it or be misread."""
+    sources = []
+    for dataset in dataset_configs(runner.cfg, phase):
+        root = Path(dataset.get("data_root") or "")
+        if not root.is_dir():
+            raise InputError(f"{root}: no such data folder. Name yours with --data-root")
+        source = root / (dataset.get("ann_file") or "")
+        if not source.exists():
+            raise InputError(
+                f"{source}: no such annotation file. Is the data folder the right one?"
+            )
+        sources += [str(source), *filter(None, map(dataset.get, ("bbox_file", "headbox_file")))]
+    source_names = " or ".join(sources)
+    with blaming(source_names, f"cannot set up the {phase} data"):
+        loader = getattr(runner, f"{phase}_loop").dataloader
+    loader = getattr(loader, "_dataloader", loader)
+    if len(loader.dataset) == 0:
+        raise InputError(f"{source_names}: it holds no labelled person")
+    if loader.drop_last and len(loader.dataset) < (loader.batch_size or 0):
+        raise InputError(
+            f"{source_names}: its {len(loader.dataset)} samples do not fill one batch of "
+            f"{loader.batch_size}; lower {phase}_dataloader.batch_size"
+        )
+    model = runner.model.module if is_model_wrapper(runner.model) else runner.model
+    if isinstance(model, TopdownPoseEstimator):
+        if isinstance(model.backbone, APSResNet) and not isinstance(model.head, SSPHead):
+            raise InputError(
+                f"{runner.cfg.filename}: APSResNet needs an SSPHead to read its phases"
+            )
+        _check_people(loader.dataset, _head_keypoints(model, loader.dataset), source_names)
+
+
+def _head_keypoints(model: TopdownPoseEstimator, dataset: BaseDataset) -> int | None:
+    """How many keypoints each label must have, unless the config converts between skeletons."""
+    transforms = getattr(getattr(dataset, "pipeline", None), "transforms", [])
+    if (
+        not transforms
+        or hasattr(dataset, "datasets")
+        or "output_keypoint_indices" in model.test_cfg
+        or any(isinstance(transform, KeypointConverter) for transform in transforms)
+    ):
+        return None
+    head = model.head
+    if getattr(getattr(head, "decoder", None), "heatmap_type", "gaussian") != "gaussian":
+        return None  # several maps for each keypoint
+    return getattr(head, "num_joints", None) or getattr(head, "out_channels", None)
+
+
+def _check_people(dataset: BaseDataset, expected: int | None, source: str) -> None:
+    images = set()
+    for index in range(len(dataset)):
+        person = dataset.get_data_info(index)
+        labelled = person["keypoints"].shape[1]
+        if expected is not None and labelled != expected:
+            raise InputError(
+                f"{source}: a person has {labelled} keypoints, but the head predicts {expected}"
+            )
+        if not all(np.isfinite(person.get(key, 0)).all() for key in ("keypoints", "bbox")):
+            raise InputError(f"{source}: a label in {person['img_path']} is not a finite number")
+        if isinstance(person["img_path"], str) and "://" not in person["img_path"]:
+            images.add(person["img_path"])
+    with ThreadPoolExecutor() as pool:
+        checked = pool.map(check_image, sorted(images))
+        for _ in tqdm(checked, "Checking images", len(images), mininterval=2, delay=2):
+            pass
+
+
+def check_image(path: str | Path) -> None:
+    """Decode a whole image, cheaply. OpenCV would fill in a truncated one without a word."""
+    if not Path(path).is_file():
+        raise InputError(f"{path}: no such image, although the annotations name it")
+    with blaming(path, "the image is damaged"), Image.open(path) as image:
+        image.draft("L", (1, 1))
+        image.load()

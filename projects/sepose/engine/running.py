@@ -1,0 +1,83 @@
+"""Training and testing a config, with its input checked first."""
+
+from pathlib import Path
+
+from mmengine.config import Config
+from mmengine.device import get_device
+from mmengine.model import is_model_wrapper
+from mmengine.runner import Runner, find_latest_checkpoint
+
+from sepose.compat import TORCH_FUSES_CPU_OPTIMIZERS
+from sepose.engine.checkpoints import (
+    guard_all_loading,
+    load_all_weights,
+    local_checkpoint,
+    read_checkpoint,
+)
+from sepose.engine.checks import check_data
+from sepose.engine.cpu import cpu_has_bfloat16, reuse_freed_memory
+from sepose.engine.data_paths import do_without_absent_files
+from sepose.errors import InputError, blaming
+
+
+def train(cfg: Config, amp: bool = False) -> Runner:
+    """Train in `cfg.work_dir`, and return the finished runner."""
+    phases = ["train", "val"] if cfg.get("val_cfg") is not None else ["train"]
+    notes = _use_mixed_precision(cfg) if amp else []
+    if not TORCH_FUSES_CPU_OPTIMIZERS:
+        cfg.optim_wrapper.get("optimizer", {}).pop("fused", None)
+    if cfg.get("resume") and not cfg.get("load_from"):
+        cfg.load_from = find_latest_checkpoint(cfg.work_dir)
+    if cfg.get("load_from"):
+        cfg.load_from = str(local_checkpoint(cfg.load_from))
+        checkpoint = read_checkpoint(cfg.load_from)
+        if cfg.get("resume") and "optimizer" not in checkpoint:
+            raise InputError(
+                f"{cfg.load_from}: it holds no optimizer state, so training cannot resume from "
+                "it. To start from its weights, use --cfg-options load_from=FILE"
+            )
+        del checkpoint
+    runner = _checked_runner(cfg, phases, notes)
+    runner.train()
+    return runner
+
+
+def prepare_test(cfg: Config, checkpoint: str | Path) -> Runner:
+    """A runner whose `test()` returns the metrics of `checkpoint`."""
+    # MMEngine loads it again, for hooks such as EMA, but only warns of a weight left unset.
+    cfg.load_from, cfg.resume = str(local_checkpoint(checkpoint)), False
+    runner = _checked_runner(cfg, ["test"], [])
+    model = runner.model.module if is_model_wrapper(runner.model) else runner.model
+    load_all_weights(model, cfg.load_from)
+    return runner
+
+
+def _checked_runner(cfg: Config, phases: list[str], notes: list[str]) -> Runner:
+    reuse_freed_memory()
+    guard_all_loading()
+    notes = notes + do_without_absent_files(cfg, phases)
+    with blaming(cfg.filename, "cannot set up the run"):
+        runner = Runner.from_cfg(cfg)
+    for phase in phases:
+        check_data(runner, phase)
+    for note in notes:
+        runner.logger.warning(note)
+    return runner
+
+
+def _use_mixed_precision(cfg: Config) -> list[str]:
+    wrapper = cfg.optim_wrapper
+    kind = wrapper.get("type", "OptimWrapper")
+    if getattr(kind, "__name__", kind) not in ("OptimWrapper", "AmpOptimWrapper"):
+        raise InputError(f"{cfg.filename}: --amp cannot replace its optimizer wrapper, {kind}")
+    if get_device() != "cpu":
+        wrapper.type = "AmpOptimWrapper"
+        wrapper.setdefault("loss_scale", "dynamic")
+        return []
+    for gpu_option in ("loss_scale", "dtype"):
+        wrapper.pop(gpu_option, None)
+    if cpu_has_bfloat16():
+        wrapper.type = "CpuAmpOptimWrapper"
+        return []
+    wrapper.type = "OptimWrapper"
+    return ["This CPU has no bfloat16 instructions, so --amp is ignored: training is in float32."]

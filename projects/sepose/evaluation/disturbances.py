@@ -1,0 +1,120 @@
+"""The five ways in which EE disturbs a person's crop."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from sepose.errors import InputError, require_choice
+
+MODES = ("circular", "window", "subpixel", "box", "pan")
+SHIFTED_MODES = ("circular", "window")
+CURVE_SHIFTS = range(1, 9)
+MAX_SHIFTS = 1024
+
+STOCK_PADDING = 1.25
+CENTRE_NOISE = 0.01  # of the crop's side
+LOG_SCALE_NOISE = 0.02
+PAN_RANGE = 32  # source pixels, along each axis
+
+
+class Disturbance(NamedTuple):
+    """A mode and, for `circular` and `window`, an (x, y) shift in crop pixels."""
+
+    mode: str
+    shift: tuple[int, int] = (0, 0)
+
+    def __str__(self) -> str:
+        if self.mode not in SHIFTED_MODES:
+            return self.mode
+        return f"{self.mode}({self.shift[0]},{self.shift[1]})"
+
+
+def list_disturbances(
+    modes: Sequence[str], shifts: Iterable[int | Sequence[int]]
+) -> list[Disturbance]:
+    """Every mode, at every shift where it takes one. A shift `s` stands for `(s, s)`."""
+    pairs = [(shift, shift) if np.ndim(shift) == 0 else shift for shift in shifts]
+    if not 1 <= len(pairs) <= MAX_SHIFTS:
+        raise InputError(f"EE takes 1 to {MAX_SHIFTS} shifts, not {len(pairs)}")
+    whole = []
+    for pair in map(np.array, pairs):
+        if pair.shape != (2,) or pair.dtype.kind != "i":
+            raise InputError(f"an EE shift is a whole number or a pair of them, not {pair}")
+        whole.append((int(pair[0]), int(pair[1])))
+    disturbances = []
+    for mode in modes:
+        require_choice("an EE mode", mode, MODES)
+        disturbances += [
+            Disturbance(mode, shift) for shift in (whole if mode in SHIFTED_MODES else [(0, 0)])
+        ]
+    return list(dict.fromkeys(disturbances))
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A person's data as a test pipeline takes it, and how far the image was moved to make it."""
+
+    data: dict
+    moved: np.ndarray
+
+
+def crop_pixel_size(data: dict, input_size: Sequence[int]) -> float:
+    """EE's unit: the image pixels in one pixel of the stock crop of the person's box."""
+    _, size = _centre_and_size(data)
+    return float((size * STOCK_PADDING / input_size).max())
+
+
+def disturbed_scenes(
+    data: dict, disturbance: Disturbance, input_size: Sequence[int], seed: Sequence[int]
+) -> tuple[Scene | None, Scene]:
+    """The two scenes to compare, in any mode but `circular`. None is the undisturbed one."""
+    unit, still = crop_pixel_size(data, input_size), np.zeros(2)
+    if disturbance.mode in ("window", "subpixel"):
+        # The box moves against the shift, so that the person moves with it, as under a roll.
+        shift = disturbance.shift if disturbance.mode == "window" else (0.5, 0.5)
+        return None, Scene(_with_box(data, -np.array(shift) * unit), still)
+
+    random = np.random.default_rng([*seed, MODES.index(disturbance.mode)])
+
+    def noisy(moved: np.ndarray) -> dict:
+        slip = random.normal(0, CENTRE_NOISE, 2) * input_size * unit
+        return _with_box(data, moved + slip, float(np.exp(random.normal(0, LOG_SCALE_NOISE))))
+
+    if disturbance.mode == "box":
+        return Scene(noisy(still), still), Scene(noisy(still), still)
+    # OpenCV resamples in steps of 1/32 pixel, so any other amount would not be the true one.
+    pan = np.round(random.uniform(-PAN_RANGE, PAN_RANGE, 2) * 32) / 32
+    before, after = (
+        Scene({**noisy(moved), "img": _on_canvas(data["img"], moved)}, moved)
+        for moved in (still + PAN_RANGE, pan + PAN_RANGE)
+    )
+    for scene in (before, after):
+        scene.data["img_shape"] = scene.data["ori_shape"] = scene.data["img"].shape[:2]
+    return before, after
+
+
+def _centre_and_size(data: dict) -> tuple[np.ndarray, np.ndarray]:
+    if "bbox_center" in data and "bbox_scale" in data:  # as MPII gives them
+        return data["bbox_center"][0], data["bbox_scale"][0]
+    corners = data["bbox"].reshape(2, 2)
+    return corners.mean(0), corners[1] - corners[0]
+
+
+def _with_box(data: dict, move: np.ndarray, zoom: float = 1.0) -> dict:
+    centre, size = _centre_and_size(data)
+    centre, size = centre + move, size * zoom
+    box = {"bbox": np.concatenate([centre - size / 2, centre + size / 2])}
+    if "bbox_center" in data and "bbox_scale" in data:
+        box |= {"bbox_center": centre, "bbox_scale": size}
+    return {**data, **{key: value[None].astype(np.float32) for key, value in box.items()}}
+
+
+def _on_canvas(image: np.ndarray, origin: np.ndarray) -> np.ndarray:
+    height, width = image.shape[:2]
+    canvas = (width + 2 * PAN_RANGE, height + 2 * PAN_RANGE)
+    # Lanczos, since a linear kernel would blur the moved image and not the other.
+    matrix = np.column_stack([np.eye(2), origin])
+    return cv2.warpAffine(image, matrix, canvas, flags=cv2.INTER_LANCZOS4)

@@ -1,0 +1,128 @@
+"""Running a top-down model on disturbed crops, and measuring how far its keypoints move."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from mmcv.transforms import LoadImageFromFile
+from mmengine.dataset import BaseDataset, Compose, pseudo_collate
+from torch import nn
+from torch.utils.data import DataLoader, Dataset
+
+from sepose.errors import InputError
+from sepose.evaluation.disturbances import (
+    Disturbance,
+    Scene,
+    crop_pixel_size,
+    disturbed_scenes,
+)
+
+PersonErrors = dict[Disturbance, np.ndarray]
+"""For each disturbance, (K,) distances in crop pixels, NaN where the joint is not labelled."""
+
+
+@dataclass
+class _Comparison:
+    before: int  # indices into the person's crops
+    after: int
+    expected: np.ndarray  # image pixels by which the keypoints should move
+    pixel: np.ndarray | float  # image pixels in a crop pixel
+    period: np.ndarray | None = None  # crop pixels after which distances wrap
+
+
+@dataclass
+class _Person:
+    crops: list[dict]
+    comparisons: dict[Disturbance, _Comparison]
+    labelled: np.ndarray
+
+
+class _DisturbedPeople(Dataset):
+    """All the crops of each person, made by the dataset's own pipeline from one image read."""
+
+    def __init__(
+        self, dataset: BaseDataset, disturbances: Sequence[Disturbance], seed: int
+    ) -> None:
+        transforms = getattr(getattr(dataset, "pipeline", None), "transforms", [])
+        if not transforms or not isinstance(transforms[0], LoadImageFromFile):
+            raise InputError("EE needs a top-down dataset whose pipeline starts with LoadImage")
+        self.dataset, self.disturbances, self.seed = dataset, disturbances, seed
+        self.load, self.crop = transforms[0], Compose(transforms[1:])
+        self.udp_warp = any(getattr(transform, "use_udp", False) for transform in transforms)
+
+    def __getitem__(self, index: int) -> _Person:
+        data = self.load(self.dataset.get_data_info(index))
+        crops = [self._cropped(data)]
+        sample = crops[0]["data_samples"]
+        input_size = np.array(sample.metainfo["input_size"])
+
+        def add(scene: Scene | None) -> int:
+            if scene is None:
+                return 0
+            crops.append(self._cropped(scene.data))
+            return len(crops) - 1
+
+        comparisons = {}
+        for disturbance in self.disturbances:
+            if disturbance.mode == "circular":
+                rolled = crops[0]["inputs"].roll(disturbance.shift, (-1, -2))
+                crops.append({"inputs": rolled, "data_samples": sample.clone()})
+                pixel = sample.metainfo["input_scale"] / (input_size - self.udp_warp)
+                expected = pixel * disturbance.shift
+                comparison = _Comparison(0, len(crops) - 1, expected, pixel, input_size)
+            else:
+                before, after = disturbed_scenes(data, disturbance, input_size, (self.seed, index))
+                expected = after.moved - (before.moved if before else 0)
+                unit = crop_pixel_size(data, input_size)
+                comparison = _Comparison(add(before), add(after), expected, unit)
+            comparisons[disturbance] = comparison
+        visible = sample.gt_instances.keypoints_visible[0]
+        return _Person(crops, comparisons, visible.reshape(len(visible), -1)[:, 0] > 0)
+
+    def _cropped(self, data: dict) -> dict:
+        labels = copy.deepcopy({key: value for key, value in data.items() if key != "img"})
+        return self.crop({**labels, "img": data["img"]})
+
+
+def measure_equivariance(
+    model: nn.Module,
+    dataset: BaseDataset,
+    disturbances: Sequence[Disturbance],
+    people: Sequence[int],
+    seed: int = 0,
+    batch_size: int = 32,
+    num_workers: int = 0,
+) -> Iterator[PersonErrors]:
+    """Yield the errors of each of `people`. Noise depends only on `seed` and a person's index."""
+    loader = DataLoader(
+        _DisturbedPeople(dataset, disturbances, seed),
+        sampler=people,
+        batch_size=None,
+        num_workers=num_workers,
+    )
+    for person in loader:
+        keypoints = _predict(model, person.crops, batch_size)
+        if keypoints.shape[1] != len(person.labelled):
+            raise InputError(
+                f"the model predicts {keypoints.shape[1]} keypoints, "
+                f"but the dataset labels {len(person.labelled)}"
+            )
+        errors = {}
+        for disturbance, pair in person.comparisons.items():
+            moved = (keypoints[pair.after] - keypoints[pair.before] - pair.expected) / pair.pixel
+            if pair.period is not None:
+                moved = (moved + pair.period / 2) % pair.period - pair.period / 2
+            # A joint that the model gives as NaN must not pass for an unlabelled one.
+            distance = np.nan_to_num(np.linalg.norm(moved, axis=-1), nan=np.inf, posinf=np.inf)
+            errors[disturbance] = np.where(person.labelled, distance, np.nan).astype(np.float32)
+        yield errors
+
+
+@torch.no_grad()
+def _predict(model: nn.Module, crops: list[dict], batch_size: int) -> np.ndarray:
+    results = []
+    for start in range(0, len(crops), batch_size):
+        results += model.test_step(pseudo_collate(crops[start : start + batch_size]))
+    return np.concatenate([r.pred_instances.keypoints[..., :2] for r in results], dtype=np.float64)

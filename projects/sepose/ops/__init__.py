@@ -1,0 +1,1 @@
+"""Plain torch operations on (B, C, H, W) maps. Points, phases and shifts are (x, y)."""

@@ -1,0 +1,49 @@
+"""Adaptive polyphase sampling (APS): let the content choose which pixels a stride keeps."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from sepose.ops.circular import wrapped_window
+
+
+class PhasedFeatures(NamedTuple):
+    """Features, and where they were sampled.
+
+    Attributes:
+        features: (B, C, H, W).
+        phases: (B, L, 2) zeros and ones, the (x, y) phase of each halving, finest first.
+    """
+
+    features: Tensor
+    phases: Tensor
+
+
+def strongest_phase(maps: Tensor) -> Tensor:
+    """The (B, 2) phase of the stride-2 grid of (B, C, H, W) maps with the largest ℓ2 norm.
+
+    Of phases that tie exactly, the first of (0, 0), (1, 0), (0, 1), (1, 1) wins.
+    """
+    batch, _, height, width = maps.shape
+    pixels = maps.detach().permute(0, 2, 3, 1).contiguous()
+    # A shift reorders the pixels. In float64, the order of their sum cannot flip a choice.
+    energy = torch.linalg.vector_norm(pixels, dim=-1, dtype=_at_least_float32(maps)).double() ** 2
+    best = energy.view(batch, height // 2, 2, width // 2, 2).sum((1, 3)).flatten(1).argmax(1)
+    return torch.stack([best % 2, best // 2], 1)
+
+
+def align_to_strongest_phase(maps: Tensor) -> tuple[Tensor, Tensor]:
+    """APS-D, less the subsampling: any stride-2 layer applied to the result keeps that phase."""
+    phase = strongest_phase(maps)
+    return wrapped_window(maps, origin=phase), phase
+
+
+def phase_offset(phases: Tensor) -> Tensor:
+    """The (B, 2) input pixel at which the first cell lies, after (B, L, 2) `phases`."""
+    strides = 2 ** torch.arange(phases.shape[1], device=phases.device)
+    return (phases * strides[:, None]).sum(1)
+
+
+def _at_least_float32(maps: Tensor) -> torch.dtype:
+    return torch.promote_types(maps.dtype, torch.float32)

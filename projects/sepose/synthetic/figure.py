@@ -1,0 +1,97 @@
+"""The figure's 3D skeleton and how it moves. Metres; x to its left, y up, z ahead of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+Range = tuple[float, float]
+
+# Joint: (parent, offset from it at rest). The right side mirrors the left.
+_MIDDLE = {
+    "pelvis": (None, (0, 0.95, 0)),
+    "spine": ("pelvis", (0, 0.22, 0)),
+    "neck": ("spine", (0, 0.30, 0)),
+    "head": ("neck", (0, 0.15, 0.01)),
+    "nose": ("head", (0, -0.01, 0.115)),
+}
+_LEFT = {
+    "eye": ("head", (0.045, 0.03, 0.09)),
+    "ear": ("head", (0.105, 0, 0)),
+    "shoulder": ("spine", (0.19, 0.25, 0)),
+    "elbow": ("shoulder", (0, -0.29, 0)),
+    "wrist": ("elbow", (0, -0.26, 0)),
+    "hip": ("pelvis", (0.10, -0.03, 0)),
+    "knee": ("hip", (0, -0.43, 0)),
+    "ankle": ("knee", (0, -0.42, 0)),
+    "toe": ("ankle", (0, -0.04, 0.16)),
+}
+# Degrees through which a joint turns about x, y and z.
+_TURNS: dict[str, tuple[Range, Range, Range]] = {
+    "pelvis": ((-8, 8), (-20, 20), (-8, 8)),
+    "spine": ((-8, 22), (-20, 20), (-12, 12)),
+    "neck": ((-8, 8), (-15, 15), (-6, 6)),
+    "shoulder": ((-85, 30), (-25, 25), (5, 100)),
+    "elbow": ((-120, 0), (0, 0), (0, 0)),
+    "hip": ((-65, 20), (-10, 10), (-3, 30)),
+    "knee": ((0, 80), (0, 0), (0, 0)),
+}
+
+
+@dataclass(frozen=True)
+class _Joint:
+    parent: str | None
+    offset: np.ndarray
+    turns: np.ndarray  # (3, 2)
+
+
+def _skeleton() -> dict[str, _Joint]:
+    def turns(name: str) -> np.ndarray:
+        return np.array(_TURNS.get(name, np.zeros((3, 2))), float)
+
+    joints = {name: _Joint(p, np.array(o), turns(name)) for name, (p, o) in _MIDDLE.items()}
+    for side, sign in (("left", 1), ("right", -1)):
+        for name, (parent, offset) in _LEFT.items():
+            joints[f"{side}_{name}"] = _Joint(
+                parent if parent in _MIDDLE else f"{side}_{parent}",
+                np.array(offset) * (sign, 1, 1),
+                turns(name) * [[1], [sign], [sign]],
+            )
+    return joints
+
+
+_SKELETON = _skeleton()
+
+
+@dataclass(frozen=True)
+class Pose:
+    """Where each joint is, and how the head is turned (a 3×3 matrix)."""
+
+    joints: dict[str, np.ndarray]
+    head_rotation: np.ndarray
+
+    def points(self, names: Sequence[str]) -> np.ndarray:
+        """(len(names), 3) positions."""
+        return np.stack([self.joints[name] for name in names])
+
+
+class Motion:
+    """A smooth, random movement on the spot, in which every joint swings at its own rate."""
+
+    def __init__(self, random: np.random.Generator) -> None:
+        self.hertz = random.uniform(0.1, 0.6, (len(_SKELETON), 3))
+        self.start = random.uniform(0, 2 * np.pi, self.hertz.shape)
+
+    def at(self, seconds: float) -> Pose:
+        swing = (1 + np.sin(self.start + 2 * np.pi * self.hertz * seconds)) / 2
+        low, high = np.moveaxis([joint.turns for joint in _SKELETON.values()], -1, 0)
+        turns = Rotation.from_euler("yxz", (low + swing * (high - low))[:, [1, 0, 2]], degrees=True)
+        places, frames = {}, {}
+        for (name, joint), turn in zip(_SKELETON.items(), turns.as_matrix(), strict=True):
+            if joint.parent is None:
+                places[name], frames[name] = joint.offset, turn
+            else:
+                places[name] = places[joint.parent] + frames[joint.parent] @ joint.offset
+                frames[name] = frames[joint.parent] @ turn
+        return Pose(places, frames["head"])

@@ -1,0 +1,29 @@
+import pytest
+from mmengine.registry import init_default_scope
+
+import sepose  # noqa: F401
+from sepose.cli import main
+from sepose.synthetic.coco import write_coco
+
+
+@pytest.fixture(autouse=True)
+def _mmpose_scope():
+    init_default_scope("mmpose")
+
+
+@pytest.fixture(scope="session")
+def coco(tmp_path_factory):
+    """A rendered COCO folder, with a space and an accent in its path."""
+    root = tmp_path_factory.mktemp("data") / "mes données"
+    write_coco(root, train=32, val=6)
+    return root
+
+
+@pytest.fixture(scope="session")
+def checkpoint(coco, tmp_path_factory):
+    """`demo_sepose` after two short epochs. `demo_stock` loads it too."""
+    work = tmp_path_factory.mktemp("trained")
+    overrides = ["train_cfg.max_epochs=2", "default_hooks.checkpoint.interval=1"]
+    arguments = ["--data-root", str(coco), "--work-dir", str(work), "--cfg-options", *overrides]
+    main(["train", "demo_sepose", *arguments])
+    return work / "epoch_2.pth"

@@ -1,0 +1,107 @@
+import json
+import shutil
+
+import pytest
+import torch
+
+from sepose.cli import main
+from sepose.engine import running
+from sepose.engine.checkpoints import read_checkpoint
+from tests.support import MMPOSE_FILES, ROOT, python, refusal
+
+LABELS = "annotations/person_keypoints_train2017.json"
+ONE_EPOCH = ("--cfg-options", "train_cfg.max_epochs=1")
+
+
+def arguments(data, work, *rest):
+    return [
+        str(a) for a in ("train", "demo_sepose", "--data-root", data, "--work-dir", work, *rest)
+    ]
+
+
+@pytest.fixture
+def data(coco, tmp_path):
+    return shutil.copytree(coco, tmp_path / "coco")
+
+
+def test_a_resumed_run_ends_with_the_same_weights(coco, checkpoint, tmp_path):
+    shutil.copy(checkpoint.with_name("epoch_1.pth"), tmp_path)
+    (tmp_path / "last_checkpoint").write_text(str(tmp_path / "epoch_1.pth"))
+    main(arguments(coco, tmp_path, "--resume", "--cfg-options", "train_cfg.max_epochs=2"))
+    resumed, unbroken = read_checkpoint(tmp_path / "epoch_2.pth"), read_checkpoint(checkpoint)
+    torch.testing.assert_close(resumed["state_dict"], unbroken["state_dict"])
+    assert "resumed epoch: 1, iter: 2" in next(tmp_path.glob("*/*.log")).read_text()
+
+
+@pytest.mark.parametrize("capable", [True, False])
+def test_amp_is_bfloat16_only_on_a_cpu_that_has_it(capable, coco, tmp_path, monkeypatch):
+    monkeypatch.setattr(running, "cpu_has_bfloat16", lambda: capable)
+    monkeypatch.setattr(running, "get_device", lambda: "cpu")
+    seen = set()
+
+    def record(layer, _, output):
+        if isinstance(layer, torch.nn.Conv2d):
+            seen.add(output.dtype)
+
+    small = ("train_dataloader.batch_size=2", "train_dataloader.dataset.indices=4")
+    with torch.nn.modules.module.register_module_forward_hook(record):
+        main(arguments(coco, tmp_path, "--amp", *ONE_EPOCH, *small))
+    assert seen == {torch.bfloat16 if capable else torch.float32}
+    assert ("--amp is ignored" in next(tmp_path.glob("*/*.log")).read_text()) != capable
+
+
+def test_mmposes_own_script_trains_our_config(coco, tmp_path):
+    script, config = MMPOSE_FILES / "tools/train.py", ROOT / "configs/demo_sepose.py"
+    shutil.copytree(coco, tmp_path / "data/coco")
+    python(script, config, *ONE_EPOCH, cwd=tmp_path)
+    assert read_checkpoint(tmp_path / "work_dirs/demo_sepose/epoch_1.pth")["meta"]["iter"] == 2
+
+
+def test_a_wrong_or_missing_data_folder(tmp_path):
+    assert f"{LABELS}: no such annotation file" in refusal(main, *arguments(tmp_path, tmp_path))
+    assert "data/coco: no such data folder" in refusal(
+        main, "train", "demo_sepose", "--work-dir", tmp_path
+    )
+
+
+@pytest.mark.parametrize("keep", [0, 0.5, None])
+def test_a_damaged_or_missing_image_stops_the_run_before_it_starts(keep, data, tmp_path):
+    image = data / "train2017/000000000007.jpg"
+    content = image.read_bytes()
+    image.unlink()
+    if keep is not None:
+        image.write_bytes(content[: int(keep * len(content))])
+    cause = "no such image" if keep is None else "the image is damaged"
+    assert f"{image}: {cause}" in refusal(main, *arguments(data, tmp_path))
+
+
+@pytest.mark.parametrize("content", ["", '{"images": [', "[]", '{"images": [], "annotations": []}'])
+def test_a_damaged_annotation_file(content, data, tmp_path):
+    (data / LABELS).write_text(content)
+    assert f"{data / LABELS}: " in refusal(main, *arguments(data, tmp_path))
+
+
+def test_a_keypoint_count_that_does_not_match_the_head(data, tmp_path):
+    labels = json.loads((data / LABELS).read_text())
+    del labels["annotations"][20]["keypoints"][-3:]
+    (data / LABELS).write_text(json.dumps(labels))
+    assert "16 keypoints, but the head predicts 17" in refusal(main, *arguments(data, tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("train_dataloader.dataset.pipeline.2.input_size=(60,64)", "60×64 is not a multiple"),
+        ("train_dataloader.dataset.pipeline.2.input_size=(96,64)", "makes 24×16 heatmaps"),
+        ("model.head.ssp=cubic", "ssp is 'cubic'"),
+        ("model.head.type=HeatmapHead", "needs an SSPHead"),
+    ],
+)
+def test_settings_that_do_not_fit(override, message, coco, tmp_path):
+    assert message in refusal(main, *arguments(coco, tmp_path, "--cfg-options", override))
+
+
+def test_resuming_from_a_truncated_checkpoint(coco, checkpoint, tmp_path):
+    (tmp_path / "cut.pth").write_bytes(checkpoint.read_bytes()[:5000])
+    message = refusal(main, *arguments(coco, tmp_path, "--resume", tmp_path / "cut.pth"))
+    assert "cut.pth: the checkpoint is truncated" in message

@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+from mmpose.apis import inference_topdown
+
+from sepose import InputError, load_model
+from sepose.engine.configs import SHIPPED, read_config
+from sepose.synthetic.coco import render_photo
+
+NAMES = [path.stem for pattern in ("sepose_*.py", "demo_*.py") for path in SHIPPED.glob(pattern)]
+
+
+@pytest.mark.parametrize("name", sorted(NAMES))
+def test_every_config_agrees_with_itself_and_predicts(name):
+    cfg = read_config(name)
+    codec = cfg.model.head.decoder
+    train, test = cfg.train_dataloader.dataset.pipeline, cfg.test_dataloader.dataset.pipeline
+    assert train[-2].encoder == codec
+    assert train[-3].input_size == test[-2].input_size == codec.input_size
+
+    model = load_model(name, device="cpu")
+    (person,) = inference_topdown(model, render_photo(np.random.default_rng(0))[0])
+    assert person.pred_instances.keypoints.shape == (1, model.dataset_meta["num_keypoints"], 2)
+    assert np.isfinite(person.pred_instances.keypoints).all()
+
+
+def test_an_unknown_name_lists_the_known_ones():
+    with pytest.raises(InputError, match=r"sepose_res51: no such config.*sepose_res50_coco"):
+        load_model("sepose_res51")

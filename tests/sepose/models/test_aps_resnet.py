@@ -1,0 +1,65 @@
+import pytest
+import torch
+import torchvision
+from mmpose.models import ResNet
+from safetensors.torch import save_file
+
+from sepose import InputError
+from sepose.models import APSResNet
+from sepose.ops.circular import roll
+from sepose.ops.polyphase import phase_offset
+from tests.support import enliven, equivariance_gap
+
+THIN = {"stem_channels": 8, "base_channels": 8}
+
+
+@pytest.mark.parametrize("depth", [18, 34, 50, 101, 152])
+def test_keys_and_shapes_are_the_stock_ones(depth):
+    def shapes(network):
+        return {key: value.shape for key, value in network.state_dict().items()}
+
+    assert shapes(APSResNet(depth, **THIN)) == shapes(ResNet(depth, **THIN))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"depth": 18},
+        {"depth": 50},
+        {"depth": 50, "style": "caffe", "deep_stem": True, "avg_down": True},
+        {"depth": 50, "strides": (1, 2, 2, 1), "dilations": (1, 1, 1, 2)},
+    ],
+    ids=str,
+)
+def test_features_put_back_at_their_phases_are_equivariant(options):
+    def enlarged(features):
+        return torch.nn.functional.interpolate(features, (64, 96))
+
+    def ours(crops):
+        features, phases = aps(crops)[-1]
+        return roll(enlarged(features), phase_offset(phases))
+
+    aps, stock = enliven(APSResNet(**options, **THIN)), enliven(ResNet(**options, **THIN))
+    crops = torch.randn(2, 3, 64, 96)
+    for shift in [(1, 0), (5, 19)]:
+        assert equivariance_gap(ours, crops, shift) < 1e-3
+        assert equivariance_gap(lambda x: enlarged(stock(x)[-1]), crops, shift) > 0.1
+
+
+def test_each_output_has_its_own_phases():
+    outputs = APSResNet(18, out_indices=(0, 3), **THIN)(torch.randn(2, 3, 64, 64))
+    assert [tuple(output.phases.shape) for output in outputs] == [(2, 2, 2), (2, 5, 2)]
+
+
+@pytest.mark.parametrize(("name", "save"), [("w.pth", torch.save), ("w.safetensors", save_file)])
+def test_torchvision_weights_load(name, save, tmp_path):
+    weights = torchvision.models.resnet18().state_dict()
+    save(weights, tmp_path / name)
+    network = APSResNet(18, init_cfg={"type": "Pretrained", "checkpoint": str(tmp_path / name)})
+    network.init_weights()
+    assert all(torch.equal(value, weights[key]) for key, value in network.state_dict().items())
+
+
+def test_an_input_that_the_stride_does_not_divide_is_refused():
+    with pytest.raises(InputError, match=r"100×64 is not a multiple .* 32"):
+        APSResNet(18, **THIN)(torch.randn(1, 3, 64, 100))

@@ -1,0 +1,41 @@
+import torch
+
+from sepose.ops.circular import roll
+from sepose.ops.polyphase import align_to_strongest_phase, phase_offset, strongest_phase
+from tests.support import equivariance_gap
+
+
+def test_phase_worked_by_hand():
+    maps = torch.tensor([[1.0, -3, 1, 0], [2, 0, 2, 1]])[None, None]  # energies 2, 9, 8, 1
+    aligned, phase = align_to_strongest_phase(maps)
+    assert phase.tolist() == [[1, 0]]
+    assert aligned[0, 0, ::2, ::2].tolist() == [[-3, 0]]
+
+
+def test_the_first_of_tied_phases_wins():
+    maps = torch.tensor([[[1.0, 1], [1, 1]], [[0, 1], [1, 1]], [[0, 0], [1, 1]]])[:, None]
+    assert strongest_phase(maps).tolist() == [[0, 0], [1, 0], [0, 1]]
+
+
+def test_a_lead_too_small_for_a_float32_sum_still_decides():
+    maps = torch.ones(1, 1, 128, 128)
+    maps[0, 0, 1, 1] += 2e-7
+    assert strongest_phase(maps).tolist() == [[1, 1]]
+
+
+def test_offset_worked_by_hand():
+    assert phase_offset(torch.tensor([[[1, 0], [0, 1], [1, 1]]])).tolist() == [[5, 6]]
+
+
+def test_down_then_up_is_equivariant_where_a_fixed_grid_is_not():
+    def on_fixed_grid(maps):
+        return maps[..., ::2, ::2].repeat_interleave(2, -1).repeat_interleave(2, -2)
+
+    def on_chosen_grid(maps):
+        aligned, phase = align_to_strongest_phase(maps)
+        return roll(on_fixed_grid(aligned), phase)
+
+    maps = torch.randn(4, 3, 8, 12, generator=torch.Generator().manual_seed(0))
+    for shift in [(1, 0), (0, 1), (3, 5)]:
+        assert equivariance_gap(on_chosen_grid, maps, shift) == 0
+        assert equivariance_gap(on_fixed_grid, maps, shift) > 0.1

@@ -1,0 +1,42 @@
+import os
+import re
+import shutil
+import zipfile
+
+from tests.support import ROOT, python
+
+
+def test_the_wheel_works_outside_the_checkout(tmp_path):
+    clutter = shutil.ignore_patterns(".*", "*.egg-info", "build", "work_dirs", "data")
+    source = shutil.copytree(ROOT, tmp_path / "source", ignore=clutter)
+    python("-m", "build", "--wheel", "--no-isolation", "--skip-dependency-check", cwd=source)
+    with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+    shutil.rmtree(source)
+    printed = python(
+        "-c",
+        "import sys, sepose; print(sepose.load_model('demo_sepose').cfg.filename);"
+        "print([name for name in ('av', 'h5py', 'onnx') if name in sys.modules])",
+        cwd=tmp_path / "site",
+    )
+    config, optional_imports = printed.splitlines()[-2:]
+    assert os.path.samefile(config, tmp_path / "site/sepose/configs/demo_sepose.py")
+    assert optional_imports == "[]"
+
+
+def test_the_readmes_python_runs_in_a_fresh_process(coco, checkpoint, tmp_path):
+    (tmp_path / "work_dirs/demo/demo_sepose").mkdir(parents=True)
+    shutil.copytree(coco, tmp_path / "work_dirs/demo/data")
+    shutil.copy(checkpoint, tmp_path / "work_dirs/demo/demo_sepose/epoch_8.pth")
+    inference, config = re.findall(
+        r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL
+    )
+    assert "(17, 2)" in python("-c", inference, cwd=tmp_path)
+
+    (tmp_path / "mine.py").write_text(config)
+    check = "from mmengine.config import Config; from mmengine.runner import Runner;"
+    check += "cfg = Config.fromfile('mine.py'); cfg.work_dir = '.';"
+    check += "print([type(hook).__name__ for hook in Runner.from_cfg(cfg).hooks])"
+    hooks = python("-c", check, cwd=tmp_path).splitlines()[-1]
+    assert "EquivarianceHook" in hooks
+    assert "SyncBuffersHook" in hooks
