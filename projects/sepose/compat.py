@@ -107,6 +107,7 @@ def _checkpoint_globals() -> dict[str, Any]:
     """What MMEngine pickles beside the tensors, under the names that the pickle uses."""
     allowed: dict[str, Any] = {
         "builtins.getattr": _saved_method,
+        "builtins.bytes": lambda: b"",  # the content of an empty array
         "numpy.ndarray": np.ndarray,
         "numpy.dtype": np.dtype,
     }

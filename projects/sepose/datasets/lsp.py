@@ -47,7 +47,7 @@ class LSPDataset(BaseCocoStyleDataset):
         super().__init__(ann_file, data_prefix=data_prefix or {"img": "images"}, **options)
 
     def _load_annotations(self) -> tuple[list[dict], list[dict]]:
-        positions, labelled = _read_joints(self.ann_file)
+        positions, labelled, flags = _read_joints(self.ann_file)
         count = len(positions)
         first, last = (number if number >= 0 else count + 1 + number for number in self.photos)
         if not 1 <= first <= last <= count:
@@ -71,6 +71,7 @@ class LSPDataset(BaseCocoStyleDataset):
                 {
                     **images[-1],
                     "id": number,
+                    "raw_ann_info": {"flags": flags[number - 1]},
                     "bbox": box[None],
                     "bbox_score": np.ones(1, np.float32),
                     "keypoints": (keypoints * visible[:, None])[None],
@@ -80,8 +81,8 @@ class LSPDataset(BaseCocoStyleDataset):
         return people, images
 
 
-def _read_joints(path: str) -> tuple[np.ndarray, np.ndarray]:
-    """(N, 14, 2) positions, and (N, 14) flags for those that are labelled."""
+def _read_joints(path: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(N, 14, 2) positions, which of them are labelled, and the file's own flags."""
     with blaming(path, "not an LSP joints.mat"):
         joints = loadmat(path, appendmat=False)["joints"].astype(np.float32)
     if joints.ndim == 2:  # MATLAB drops a last axis of length 1
@@ -93,7 +94,7 @@ def _read_joints(path: str) -> tuple[np.ndarray, np.ndarray]:
     positions = joints[..., :2]
     # The original set gives a position for every joint, and flags those that are hidden.
     labelled = joints[..., 2] > 0 if extended else (positions > 0).any(-1)
-    return np.nan_to_num(positions), labelled & np.isfinite(positions).all(-1)
+    return np.nan_to_num(positions), labelled & np.isfinite(positions).all(-1), joints[..., 2]
 
 
 def _photos_by_number(folder: Path) -> dict[int, Path]:

@@ -35,6 +35,11 @@ def skeleton_metainfo(
     }
 
 
+def links_of(parents: Sequence[int]) -> list[tuple[int, int]]:
+    """The bones of a skeleton whose root is its own parent."""
+    return [(parent, joint) for joint, parent in enumerate(parents) if parent != joint]
+
+
 def _mirror(joint: str) -> str:
     for left, right in _SIDES:
         if joint.startswith(left):

@@ -5,15 +5,16 @@ from pathlib import Path
 
 import numpy as np
 from mmengine.dataset import BaseDataset
-from mmengine.model import is_model_wrapper
 from mmengine.runner import Runner
-from mmpose.datasets import KeypointConverter
+from mmpose.datasets import CombinedDataset, KeypointConverter
+from mmpose.datasets.datasets.base import BaseCocoStyleDataset
 from mmpose.models import TopdownPoseEstimator
-from PIL import Image
 from tqdm import tqdm
 
 from sepose.engine.data_paths import dataset_configs
+from sepose.engine.wrappers import bare_model
 from sepose.errors import InputError, blaming
+from sepose.images import check_image
 from sepose.models import APSResNet, SSPHead
 
 
@@ -41,13 +42,14 @@ def check_data(runner: Runner, phase: str) -> None:
             f"{source_names}: its {len(loader.dataset)} samples do not fill one batch of "
             f"{loader.batch_size}; lower {phase}_dataloader.batch_size"
         )
-    model = runner.model.module if is_model_wrapper(runner.model) else runner.model
+    model = bare_model(runner)
     if isinstance(model, TopdownPoseEstimator):
         if isinstance(model.backbone, APSResNet) and not isinstance(model.head, SSPHead):
             raise InputError(
                 f"{runner.cfg.filename}: APSResNet needs an SSPHead to read its phases"
             )
-        _check_people(loader.dataset, _head_keypoints(model, loader.dataset), source_names)
+        if isinstance(loader.dataset, BaseCocoStyleDataset | CombinedDataset):
+            _check_people(loader.dataset, _head_keypoints(model, loader.dataset), source_names)
 
 
 def _head_keypoints(model: TopdownPoseEstimator, dataset: BaseDataset) -> int | None:
@@ -55,7 +57,7 @@ def _head_keypoints(model: TopdownPoseEstimator, dataset: BaseDataset) -> int | 
     transforms = getattr(getattr(dataset, "pipeline", None), "transforms", [])
     if (
         not transforms
-        or hasattr(dataset, "datasets")
+        or isinstance(dataset, CombinedDataset)
         or "output_keypoint_indices" in model.test_cfg
         or any(isinstance(transform, KeypointConverter) for transform in transforms)
     ):
@@ -83,12 +85,3 @@ def _check_people(dataset: BaseDataset, expected: int | None, source: str) -> No
         checked = pool.map(check_image, sorted(images))
         for _ in tqdm(checked, "Checking images", len(images), mininterval=2, delay=2):
             pass
-
-
-def check_image(path: str | Path) -> None:
-    """Decode a whole image, cheaply. OpenCV would fill in a truncated one without a word."""
-    if not Path(path).is_file():
-        raise InputError(f"{path}: no such image, although the annotations name it")
-    with blaming(path, "the image is damaged"), Image.open(path) as image:
-        image.draft("L", (1, 1))
-        image.load()

@@ -5,12 +5,12 @@ from typing import Any
 
 from mmengine.dist import get_dist_info
 from mmengine.hooks import Hook
-from mmengine.model import is_model_wrapper
 from mmengine.runner import Runner
 from mmpose.models import TopdownPoseEstimator
 from mmpose.registry import DATASETS, HOOKS
 from tqdm import tqdm
 
+from sepose.engine.wrappers import bare_model
 from sepose.errors import InputError
 from sepose.evaluation.equivariance_error import EquivarianceError
 from sepose.evaluation.measure import measure_equivariance
@@ -46,7 +46,7 @@ def _measure(runner: Runner, phase: str) -> None:
     for metric in loop.evaluator.metrics:
         if not isinstance(metric, EquivarianceError):
             continue
-        model = runner.model.module if is_model_wrapper(runner.model) else runner.model
+        model = bare_model(runner)
         if not isinstance(model, TopdownPoseEstimator):
             raise InputError(f"EE needs a top-down model, not a {type(model).__name__}")
         loader, dataset = loop.dataloader, loop.dataloader.dataset

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from mmengine.config import Config
 from mmengine.device import get_device
-from mmengine.model import is_model_wrapper
 from mmengine.runner import Runner, find_latest_checkpoint
 
 from sepose.compat import TORCH_FUSES_CPU_OPTIMIZERS
@@ -17,6 +16,7 @@ from sepose.engine.checkpoints import (
 from sepose.engine.checks import check_data
 from sepose.engine.cpu import cpu_has_bfloat16, reuse_freed_memory
 from sepose.engine.data_paths import do_without_absent_files
+from sepose.engine.wrappers import bare_model
 from sepose.errors import InputError, blaming
 
 
@@ -47,7 +47,7 @@ def prepare_test(cfg: Config, checkpoint: str | Path) -> Runner:
     # MMEngine loads it again, for hooks such as EMA, but only warns of a weight left unset.
     cfg.load_from, cfg.resume = str(local_checkpoint(checkpoint)), False
     runner = _checked_runner(cfg, ["test"], [])
-    model = runner.model.module if is_model_wrapper(runner.model) else runner.model
+    model = bare_model(runner)
     load_all_weights(model, cfg.load_from)
     return runner
 

@@ -4,7 +4,6 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-import cv2
 import numpy as np
 from matplotlib.figure import Figure
 from mmengine.config import Config
@@ -18,6 +17,7 @@ from sepose.engine.running import prepare_test, train
 from sepose.evaluation import EquivarianceError
 from sepose.evaluation.curve import save_curves
 from sepose.files import replacing
+from sepose.images import read_image
 from sepose.synthetic.coco import write_coco
 
 MODELS = {"Stock": "demo_stock", "SEPose": "demo_sepose"}
@@ -54,7 +54,7 @@ def _predictions(cfg: Config, checkpoint: Path, runner: Runner) -> list[tuple[np
     pictures = []
     for index in range(min(PICTURED_PEOPLE, len(dataset))):
         person = dataset.get_data_info(index)
-        image = cv2.imdecode(np.fromfile(person["img_path"], np.uint8), cv2.IMREAD_COLOR)
+        image = read_image(person["img_path"])
         (result,) = inference_topdown(model, image, person["bbox"])
         pictures.append((image, result.pred_instances.keypoints[0]))
     return pictures

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-import cv2
 import numpy as np
 from tqdm import trange
 
 from sepose.files import replacing
+from sepose.images import write_image
 from sepose.synthetic.camera import Camera, Pinhole
 from sepose.synthetic.figure import Motion
 from sepose.synthetic.render import draw_figure, random_backdrop, random_outfit
@@ -40,7 +40,7 @@ def write_coco(root: Path, train: int, val: int, seed: int = 0) -> None:
         for number in trange(1, count + 1, desc=f"Rendering {split}", delay=1):
             image, joints = render_photo(random)
             name = f"{number:012d}.jpg"
-            (root / split / name).write_bytes(cv2.imencode(".jpg", image)[1].tobytes())
+            write_image(root / split / name, image)
             images.append(
                 {"id": number, "file_name": name, "width": PHOTO_SIDE, "height": PHOTO_SIDE}
             )

@@ -64,7 +64,7 @@ def test_ee_joins_any_top_down_config(stock, switch, coco, tmp_path):
     flags = ["--ee"] * (switch == "flag") + [*NO_CURVE, "test_dataloader.dataset.indices=2"]
     metrics = metrics_of(config, tmp_path / "weights.pth", coco, tmp_path, *flags)
     assert "coco/AP" in metrics
-    assert metrics["coco/uses_labelled_boxes"] == 1
+    assert ("coco/uses_labelled_boxes" in metrics) == ("regression" in stock)  # it names detections
     measured = {key.split("/")[1].split("(")[0] for key in metrics if key.startswith("EE/")}
     assert measured == set(MODES)
     log = next(tmp_path.glob("*/*.log")).read_text()

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from sepose import InputError
+from sepose.images import write_image
+from sepose.video.reading import open_footage
+from sepose.video.trc import trc_writer
+from sepose.video.writing import video_writer
+
+
+def test_a_video_of_odd_size_keeps_its_order_and_times(tmp_path):
+    with video_writer(tmp_path / "clip.mp4", 30000 / 1001) as append:
+        for level in range(0, 200, 40):
+            append(np.full((33, 51, 3), level, np.uint8))
+    frames = list(open_footage(tmp_path / "clip.mp4").frames)
+    assert [frame.time for frame in frames] == pytest.approx(np.arange(5) * 1001 / 30000)
+    assert [frame.image.mean() for frame in frames] == pytest.approx(range(0, 200, 40), abs=3)
+
+
+def test_a_folder_is_read_in_the_order_of_its_numbers(tmp_path):
+    for name, level in (("f10.PNG", 3), ("f9.png", 2), ("F0001.png", 1), (".hidden.png", 9)):
+        write_image(tmp_path / name, np.full((4, 4, 3), level, np.uint8))
+    frames = open_footage(tmp_path, folder_fps=2).frames
+    assert [(frame.time, frame.image.max()) for frame in frames] == [(0, 1), (0.5, 2), (1, 3)]
+
+
+def test_what_is_not_footage_is_named(tmp_path):
+    with pytest.raises(InputError, match="holds no images"):
+        open_footage(tmp_path)
+    with pytest.raises(InputError, match=r"none\.mp4: no such video"):
+        open_footage(tmp_path / "none.mp4")
+
+
+def test_trc_worked_by_hand(tmp_path):
+    with trc_writer(tmp_path / "a.trc", ["Neck", "Head"], 50) as append:
+        append(0.0, np.array([[1, 2, 3], [4, 5, 6]]))
+    lines = [line.split("\t") for line in (tmp_path / "a.trc").read_text().splitlines()]
+    assert lines[2] == ["50", "50", "1", "2", "m", "50", "1", "1"]
+    assert lines[3] == ["Frame#", "Time", "Neck", "", "", "Head", "", ""]
+    assert lines[4] == ["", "", "X1", "Y1", "Z1", "X2", "Y2", "Z2"]
+    assert list(map(float, lines[5])) == [1, 0, 1, 2, 3, 4, 5, 6]
