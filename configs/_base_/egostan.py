@@ -1,0 +1,56 @@
+"""The appendix's FMT model and schedule, less what depends on the dataset."""
+
+_base_ = ["mmpose::_base_/default_runtime.py"]
+
+custom_imports = dict(imports=["egostan"])
+randomness = dict(seed=42)
+find_unused_parameters = True  # each stage leaves part of the model out
+
+codec = dict(type="GDPEHeatmap", input_size=(368, 368), heatmap_size=(47, 47), sigma=3)
+model = dict(
+    type="TopdownPoseEstimator",
+    data_preprocessor=dict(type="WindowPreprocessor"),
+    backbone=dict(
+        type="EgoSTANBackbone",
+        length=5,
+        frame_encoder=dict(
+            type="ResNet",
+            depth=101,
+            init_cfg=dict(type="Pretrained", checkpoint="hf://timm/resnet101.tv_in1k"),
+        ),
+        transformer=dict(type="SpatioTemporalTransformer", channels=2048, map_size=(12, 12)),
+    ),
+    head=dict(
+        type="EgoSTANHead",
+        in_channels=2048,
+        decoder=codec,
+        lifter=dict(type="DirectLifter"),
+        loss_2d=dict(type="EgoHeatmapLoss"),
+        loss_3d=dict(type="EgoPoseLoss"),
+    ),
+)
+
+train_cfg = dict(max_epochs=10, val_interval=1)
+optim_wrapper = dict(optimizer=dict(type="AdamW", lr=1e-4, weight_decay=0.01))
+param_scheduler = [
+    dict(type="LinearLR", start_factor=1e-5, end=100_000, by_epoch=False),
+    dict(type="ReduceOnPlateauLR", monitor="MPJPE", rule="less", factor=0.1, patience=4),
+]
+auto_scale_lr = dict(base_batch_size=16)
+default_hooks = dict(
+    schedule=dict(type="EgoSTANScheduleHook", iters_2d=100_000, patience=7),
+    checkpoint=dict(interval=1, max_keep_ckpts=2, save_best="MPJPE", rule="less"),
+)
+
+train_dataloader = dict(
+    batch_size=16, num_workers=4, drop_last=True, sampler=dict(type="DefaultSampler", shuffle=True)
+)
+val_dataloader = dict(
+    batch_size=16,
+    num_workers=4,
+    sampler=dict(type="DefaultSampler", shuffle=False, round_up=False),
+    dataset=dict(test_mode=True),
+)
+test_dataloader = val_dataloader
+val_evaluator = dict(type="EgoPoseError", details=False)
+test_evaluator = dict(type="EgoPoseError")

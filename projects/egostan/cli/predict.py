@@ -1,0 +1,34 @@
+"""Write the 3D pose of every frame, as CSV and TRC, with a video."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from egostan.video.predict import predict_footage
+from sepose.errors import InputError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("config", help="a config file, or the name of a shipped one")
+    add("checkpoint")
+    add("source", type=Path, help="a video, or a folder of frames")
+    add("-o", "--out", type=Path, metavar="DIR", help="default: work_dirs/predict/SOURCE")
+    add("--fps", type=float, default=30.0, help="of a folder of frames (default: 30)")
+    add("--device", help="such as cpu or cuda:0 (default: the GPU if there is one)")
+    add("--overwrite", action="store_true", help="replace earlier results")
+
+
+def run(options: Namespace) -> None:
+    if not 0.01 <= options.fps <= 10_000:
+        raise InputError(f"--fps must be between 0.01 and 10000, not {options.fps}")
+    folder = options.out or Path("work_dirs/predict", options.source.resolve().stem)
+    frames = predict_footage(
+        options.config,
+        options.checkpoint,
+        options.source,
+        folder,
+        options.fps,
+        options.device,
+        options.overwrite,
+    )
+    print(f"Wrote the poses of {frames} frames to {folder}")

@@ -1,0 +1,34 @@
+"""xR-EgoPose."""
+
+from pathlib import Path
+from typing import Any
+
+from mmpose.registry import DATASETS
+
+from egostan.datasets.folders import child
+from egostan.datasets.windows import FrameSequence, FrameWindowDataset
+from egostan.datasets.xregopose_index import index_split
+from egostan.datasets.xregopose_labels import JOINTS, PARENTS
+from sepose.datasets.skeletons import links_of, skeleton_metainfo
+
+
+@DATASETS.register_module()
+class XREgoPoseDataset(FrameWindowDataset):
+    """One split of xR-EgoPose, as downloaded.
+
+    Args:
+        split: 'TrainSet', 'ValSet' or 'TestSet'.
+        cache_dir: where to keep the index. By default, the user's cache folder.
+        **options: as for `FrameWindowDataset`.
+    """
+
+    METAINFO = skeleton_metainfo("xregopose", JOINTS, links_of(PARENTS), lower_body=range(8, 16))
+    ROOT_JOINT = JOINTS.index("Neck")
+    UPRIGHT = ((0, 1, 0), (0, 0, -1), (-1, 0, 0))
+
+    def __init__(self, split: str, cache_dir: str | None = None, **options: Any) -> None:
+        self.split, self.cache_dir = split, cache_dir
+        super().__init__(**options)
+
+    def load_sequences(self) -> list[FrameSequence]:
+        return index_split(child(Path(self.data_root), self.split), self.cache_dir)

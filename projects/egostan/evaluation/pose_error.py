@@ -1,0 +1,85 @@
+"""MPJPE under each protocol."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from mmengine.evaluator import BaseMetric
+from mmpose.registry import METRICS
+
+from egostan.datasets import mo2cap2
+from egostan.ops.alignment import procrustes, with_bone_lengths
+from sepose.errors import InputError, require_choice
+
+PROTOCOLS = ("MPJPE", "PA-MPJPE", "bone-MPJPE")
+
+
+@METRICS.register_module()
+class EgoPoseError(BaseMetric):
+    """Mean joint error in millimetres, averaged over frames.
+
+    Args:
+        protocols: 'MPJPE' is unaligned. 'PA-MPJPE' aligns, with scale. 'bone-MPJPE' is Mo2Cap2's:
+            it gives both poses the standard bone lengths, and then aligns.
+        details: also report `<protocol>/upper`, `/lower`, `/joint/<name>` and `/action/<name>`.
+        bone_scale: whether 'bone-MPJPE' aligns with scale.
+        **options: as for MMEngine's metrics.
+    """
+
+    default_prefix = ""
+
+    def __init__(
+        self,
+        protocols: str | Sequence[str] = ("MPJPE", "PA-MPJPE"),
+        details: bool = True,
+        bone_scale: bool = True,
+        **options: Any,
+    ) -> None:
+        super().__init__(**options)
+        self.protocols = [protocols] if isinstance(protocols, str) else protocols
+        for protocol in self.protocols:
+            require_choice("a protocol", protocol, PROTOCOLS)
+        self.details, self.bone_scale = details, bone_scale
+
+    def process(self, data_batch: Any, data_samples: Sequence[dict]) -> None:
+        for sample in data_samples:
+            pose, target = (
+                1000 * sample[side]["keypoints_3d"][0].astype(np.float64)
+                for side in ("pred_instances", "gt_instances")
+            )
+            if pose.shape != target.shape:
+                raise InputError(
+                    f"the model predicts {len(pose)} joints, but the dataset labels {len(target)}"
+                )
+            errors = [self._joint_errors(protocol, pose, target) for protocol in self.protocols]
+            self.results.append((np.array(errors, np.float32), sample.get("action", "")))
+
+    def compute_metrics(self, results: list) -> dict[str, float]:
+        every_error = np.stack([errors for errors, _ in results], 1).astype(np.float64)
+        actions = np.array([action for _, action in results])
+        metrics = {}
+        for protocol, errors in zip(self.protocols, every_error, strict=True):
+            metrics[protocol] = errors.mean()
+            if not self.details:
+                continue
+            for half in ("upper", "lower"):
+                metrics[f"{protocol}/{half}"] = errors[
+                    :, self.dataset_meta[f"{half}_body_ids"]
+                ].mean()
+            for joint, name in self.dataset_meta["keypoint_id2name"].items():
+                metrics[f"{protocol}/joint/{name}"] = errors[:, joint].mean()
+            for action in sorted(set(actions) - {""}):
+                metrics[f"{protocol}/action/{action}"] = errors[actions == action].mean()
+        return {name: float(value) for name, value in metrics.items()}
+
+    def _joint_errors(self, protocol: str, pose: np.ndarray, target: np.ndarray) -> np.ndarray:
+        if protocol == "bone-MPJPE":
+            if len(target) != len(mo2cap2.JOINTS):
+                raise InputError("bone-MPJPE is defined only for Mo2Cap2's 15 joints")
+            pose, target = (
+                with_bone_lengths(points, mo2cap2.PARENTS, mo2cap2.STANDARD_BONES_MM)
+                for points in (pose, target)
+            )
+        if protocol != "MPJPE" and np.isfinite(pose).all():
+            pose = procrustes(pose, target, scale=protocol == "PA-MPJPE" or self.bone_scale)
+        return np.linalg.norm(pose - target, axis=1)

@@ -1,0 +1,1 @@
+"""The demo, the data check and the reports."""

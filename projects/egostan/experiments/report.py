@@ -1,0 +1,119 @@
+"""The appendix's tables and its figure 7, from the metrics that `sepose test --out` saved."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from egostan.datasets import H36MSequenceDataset, Mo2Cap2Dataset, XREgoPoseDataset
+from egostan.evaluation.pose_error import PROTOCOLS
+from sepose.errors import InputError, blaming
+from sepose.files import replacing
+
+Runs = dict[str, dict[str, np.ndarray]]
+"""For each model and metric, the value in each run."""
+
+
+def write_report(files: Mapping[str, Sequence[Path]], folder: Path) -> str:
+    """Write `tables.md`, and a bar chart for each metric, from each model's runs."""
+    runs = {model: _read_runs(paths) for model, paths in files.items()}
+    sections = []
+    for metric in (*PROTOCOLS, "PCK"):
+        groups = _column_groups(runs, metric)
+        unit = "%" if metric == "PCK" else "mm"
+        sections += [f"## {metric} ({unit}): {t}\n\n{_table(runs, c)}" for t, c in groups.items()]
+        if details := {title: keys for title, keys in groups.items() if title != "overall"}:
+            _save_bars(runs, details, f"{metric} ({unit})", folder / f"{metric}.png")
+    text = "\n\n".join(
+        ["Mean ± sample standard deviation, where a model has several runs.", *sections]
+    )
+    with replacing(folder / "tables.md") as partial:
+        partial.write_text(text + "\n", encoding="utf-8")
+    return text
+
+
+def _read_runs(paths: Sequence[Path]) -> dict[str, np.ndarray]:
+    runs = []
+    for path in paths:
+        with blaming(path, "not the JSON that `sepose test --out` writes"):
+            saved = json.loads(path.read_bytes()).items()
+            run = {key: value for key, value in saved if key.split("/")[0] in (*PROTOCOLS, "PCK")}
+            if not run or not all(isinstance(value, Real) for value in run.values()):
+                raise ValueError("it has no MPJPE or PCK figures")
+        runs.append(run)
+        if run.keys() != runs[0].keys():
+            raise InputError(f"{path}: its metrics are not those of {paths[0]}")
+    return {
+        key: np.array([run[key] for run in runs]) * (100 if key.startswith("PCK") else 1)
+        for key in runs[0]
+    }
+
+
+def _column_groups(runs: Runs, metric: str) -> dict[str, list[str]]:
+    lower_body = set()
+    for dataset in (XREgoPoseDataset, Mo2Cap2Dataset, H36MSequenceDataset):
+        skeleton = dataset._load_metainfo()
+        lower_body |= {skeleton["keypoint_id2name"][joint] for joint in skeleton["lower_body_ids"]}
+    titles = ("overall", "upper body joints", "lower body joints", "actions")
+    groups: dict[str, list[str]] = {title: [] for title in titles}
+    for key in dict.fromkeys(key for model in runs.values() for key in model):
+        parts = key.split("/", 2)
+        if parts[0] != metric:
+            continue
+        if len(parts) < 3:
+            groups["overall"].append(key)
+        elif parts[1] == "action":
+            groups["actions"].append(key)
+        else:
+            groups[f"{'lower' if parts[2] in lower_body else 'upper'} body joints"].append(key)
+    return {title: keys for title, keys in groups.items() if keys}
+
+
+def _label(key: str) -> str:
+    return key.split("/", 2)[-1] if "/" in key else "all"
+
+
+def _deviation(values: np.ndarray) -> float:
+    return float(values.std(ddof=1)) if len(values) > 1 else 0.0
+
+
+def _table(runs: Runs, keys: Sequence[str]) -> str:
+    def text(name: str) -> str:
+        return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(name.split()))
+
+    def cell(values: np.ndarray | None) -> str:
+        if values is None:
+            return ""
+        return f"{values.mean():.1f}" + (f" ± {_deviation(values):.1f}" if len(values) > 1 else "")
+
+    rows = [
+        ["Model", "Runs", *(text(_label(key)) for key in keys)],
+        ["---"] + ["--:"] * (len(keys) + 1),
+    ]
+    for model, metrics in runs.items():
+        count = len(next(iter(metrics.values())))
+        rows.append([text(model), str(count), *(cell(metrics.get(key)) for key in keys)])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _save_bars(runs: Runs, groups: Mapping[str, Sequence[str]], unit: str, path: Path) -> None:
+    figure = Figure(figsize=(11, 2.9 * len(groups)), layout="constrained")
+    panels = figure.subplots(len(groups), squeeze=False)[:, 0]
+    width = 0.8 / len(runs)
+    for panel, (title, keys) in zip(panels, groups.items(), strict=True):
+        for index, metrics in enumerate(runs.values()):
+            values = [metrics.get(key, np.array([np.nan])) for key in keys]
+            places = np.arange(len(keys)) + (index + 0.5) * width - 0.4
+            heights, spread = [v.mean() for v in values], [_deviation(v) for v in values]
+            panel.bar(places, heights, width, yerr=spread)
+        panel.set_xticks(range(len(keys)), map(_label, keys), parse_math=False, fontsize=8)
+        panel.set(title=title, ylabel=unit)
+    bars = [container for container in panels[0].containers if hasattr(container, "patches")]
+    for text in figure.legend(bars, list(runs), loc="outside right upper").get_texts():
+        text.set_parse_math(False)
+    with replacing(path) as partial:
+        figure.savefig(partial, dpi=110)

@@ -1,0 +1,103 @@
+"""The transformer that turns the feature maps of several frames into one."""
+
+from typing import Literal, get_args
+
+import torch
+from mmengine.model import BaseModule
+from mmpose.registry import MODELS
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from sepose.errors import InputError, require_choice
+
+Readout = Literal["fmt", "slice", "avg"]
+
+
+class _Block(nn.Module):
+    """Pre-norm attention and MLP. torch's own layer cannot have heads wider than its tokens."""
+
+    def __init__(
+        self, width: int, heads: int, head_width: int, mlp_width: int, dropout: float
+    ) -> None:
+        super().__init__()
+        self.heads = heads
+        self.norm = nn.LayerNorm(width)
+        self.qkv = nn.Linear(width, 3 * heads * head_width, bias=False)
+        self.output = nn.Sequential(nn.Linear(heads * head_width, width), nn.Dropout(dropout))
+        self.mlp = nn.Sequential(
+            nn.LayerNorm(width),
+            nn.Linear(width, mlp_width),
+            nn.GELU(),
+            nn.Dropout(dropout),
+            nn.Linear(mlp_width, width),
+            nn.Dropout(dropout),
+        )
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        qkv = self.qkv(self.norm(tokens)).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        attended = F.scaled_dot_product_attention(*qkv.unbind())
+        tokens = tokens + self.output(attended.transpose(1, 2).flatten(2))
+        return tokens + self.mlp(tokens)
+
+
+@MODELS.register_module()
+class SpatioTemporalTransformer(BaseModule):
+    """Attention over every position of every frame.
+
+    Args:
+        length: frames in a window.
+        channels: of the feature maps.
+        map_size: their (width, height).
+        readout: 'fmt' returns learned feature map tokens, 'slice' the last frame's tokens, and
+            'avg' the mean over frames.
+        patch: the side of the square of cells that makes one token.
+        width: of a token. Where a patch already has this width, nothing projects it.
+    """
+
+    def __init__(
+        self,
+        length: int,
+        channels: int,
+        map_size: tuple[int, int],
+        readout: Readout = "fmt",
+        patch: int = 1,
+        width: int = 512,
+        depth: int = 3,
+        heads: int = 8,
+        head_width: int = 64,
+        mlp_width: int = 1024,
+        dropout: float = 0.4,
+    ) -> None:
+        super().__init__({"type": "Xavier", "layer": "Linear", "distribution": "uniform"})
+        require_choice("the transformer's readout", readout, get_args(Readout))
+        self.readout, self.patch = readout, patch
+        self.input_shape = (length, channels, map_size[1], map_size[0])
+        self.grid = (map_size[1] // patch, map_size[0] // patch)
+        per_frame, patch_width = self.grid[0] * self.grid[1], channels * patch**2
+        projects = patch_width != width
+        self.to_tokens = nn.Linear(patch_width, width) if projects else nn.Identity()
+        self.from_tokens = nn.Linear(width, patch_width) if projects else nn.Identity()
+        if readout == "fmt":
+            self.feature_map_tokens = nn.Parameter(torch.randn(per_frame, width))
+        self.positions = nn.Parameter(torch.randn((length + (readout == "fmt")) * per_frame, width))
+        self.blocks = nn.Sequential(
+            *(_Block(width, heads, head_width, mlp_width, dropout) for _ in range(depth))
+        )
+
+    def forward(self, maps: Tensor) -> Tensor:
+        """(B, T, C, H, W), oldest frame first, to (B, C, H, W)."""
+        if maps.shape[1:] != self.input_shape:
+            raise InputError(
+                f"the transformer is built for (frames, channels, rows, columns) = "
+                f"{self.input_shape}, but gets {tuple(maps.shape[1:])}: check its map_size "
+                "against the input size"
+            )
+        patches = F.pixel_unshuffle(maps, self.patch).permute(0, 1, 3, 4, 2)
+        tokens = self.to_tokens(patches.flatten(1, 3))
+        if self.readout == "fmt":
+            tokens = torch.cat([self.feature_map_tokens.expand(len(maps), -1, -1), tokens], 1)
+        grids = self.blocks(tokens + self.positions).unflatten(1, (-1, *self.grid))
+        kept = (
+            grids.mean(1) if self.readout == "avg" else grids[:, 0 if self.readout == "fmt" else -1]
+        )
+        return F.pixel_shuffle(self.from_tokens(kept).permute(0, 3, 1, 2), self.patch)

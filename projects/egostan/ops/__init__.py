@@ -1,0 +1,1 @@
+"""Plain NumPy geometry: the fisheye cameras, and aligning poses."""

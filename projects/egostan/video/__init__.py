@@ -1,0 +1,1 @@
+"""3D pose from a video, a frame at a time."""

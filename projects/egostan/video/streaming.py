@@ -1,0 +1,46 @@
+"""Running a windowed model on a stream, with each frame's features computed once."""
+
+from collections import deque
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine.dataset import Compose, pseudo_collate
+from mmengine.registry import DefaultScope
+
+from egostan.models import EgoSTANHead
+from sepose.errors import InputError
+
+
+class PoseStream:
+    """Call it on each BGR frame in turn, for that frame's (J, 3) pose.
+
+    A pose is in metres from the root joint, in the camera's frame. The first frame stands in for
+    those before it. Memory holds the features of one window's span and no more.
+
+    Args:
+        model: an Ego-STAN model with a lifter, from `sepose.load_model`.
+        source: what to call the frames in a message.
+    """
+
+    def __init__(self, model: Any, source: str = "the stream") -> None:
+        if not isinstance(model.head, EgoSTANHead) or model.head.lifter is None:
+            raise InputError(f"{model.cfg.filename}: this model does not predict 3D poses")
+        dataset = model.cfg.test_dataloader.dataset
+        self._model, self._source = model, source
+        with DefaultScope.overwrite_default_scope("mmpose"):
+            self._pipeline = Compose(dataset.pipeline)
+        self._stride = dataset.get("skip", 0) + 1
+        self._span = (model.backbone.length - 1) * self._stride + 1
+        self._recent: deque[torch.Tensor] = deque(maxlen=self._span)
+
+    @torch.no_grad()
+    def __call__(self, image: np.ndarray) -> np.ndarray:
+        whole = np.array([[0, 0, image.shape[1], image.shape[0]]], np.float32)
+        sample = self._pipeline({"img": [image], "img_path": self._source, "bbox": whole})
+        frame = self._model.data_preprocessor(pseudo_collate([sample]))["inputs"]
+        features = self._model.backbone.encode_frames(frame)
+        self._recent.extend([features] * (1 if self._recent else self._span))
+        window = torch.cat(list(self._recent)[:: self._stride], 1)
+        _, pose = self._model.head(self._model.backbone.fuse(window))
+        return pose[0].float().cpu().numpy()

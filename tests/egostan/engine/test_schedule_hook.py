@@ -1,0 +1,78 @@
+import pytest
+import torch
+from mmengine.logging import MessageHub
+
+from egostan.evaluation import EgoPoseError
+from sepose.engine.checkpoints import read_checkpoint
+from sepose.engine.running import train
+from tests.egostan.reduced import reduced
+
+# By epoch. The first two epochs are 2D only, and the fourth is the best.
+ERRORS = {3: 50.0, 4: 40.0, 5: 45.0, 6: 44.0, 7: 43.0, 8: 42.0}
+
+
+@pytest.fixture
+def run(xregopose, monkeypatch):
+    """Train with scripted validation results; return the runner, and the epochs that validated."""
+
+    def run(work, resume=None):
+        validated = []
+
+        def scripted(self, results):
+            epoch = (MessageHub.get_current_instance().get_info("iter") + 1) // 2
+            validated.append(epoch)
+            return {"MPJPE": ERRORS[epoch]}
+
+        monkeypatch.setattr(EgoPoseError, "compute_metrics", scripted)
+        cfg = reduced("egostan_res101_xregopose", xregopose, work)
+        cfg.model.backbone.transformer.dropout = 0.0
+        cfg.param_scheduler[0].end, cfg.param_scheduler[1].patience = 4, 1
+        cfg.default_hooks.schedule.update(iters_2d=4, patience=3)
+        cfg.default_hooks.checkpoint.max_keep_ckpts = -1
+        cfg.resume, cfg.load_from = bool(resume), resume and str(resume)
+        return train(cfg), validated
+
+    return run
+
+
+def test_validation_decay_and_stopping_wait_for_the_warm_up(run, tmp_path):
+    runner, validated = run(tmp_path)
+    assert validated == [3, 4, 5, 6, 7]
+    assert [path.name for path in tmp_path.glob("best_*")] == ["best_MPJPE_epoch_4.pth"]
+    rates = runner.message_hub.get_scalar("train/lr").data[0]
+    assert rates[0] < rates[1] < rates[3]
+    assert list(rates[3:]) == pytest.approx([1e-4] * 9 + [1e-5] * 2)
+    first, second, third = (
+        read_checkpoint(tmp_path / f"epoch_{n}.pth")["state_dict"] for n in (1, 2, 3)
+    )
+    lifter, stem = "head.lifter.layers.0.weight", "backbone.frame_encoder.conv1.weight"
+    assert torch.equal(first[lifter], second[lifter])
+    assert not torch.equal(first[stem], second[stem])
+    assert not torch.equal(second[lifter], third[lifter])
+
+
+def test_a_run_resumed_at_any_epoch_ends_the_same(run, tmp_path):
+    unbroken, _ = run(tmp_path)
+    for epoch in (1, 2, 3, 4, 6, 7):
+        resumed, _ = run(tmp_path / f"from_{epoch}", tmp_path / f"epoch_{epoch}.pth")
+        assert resumed.epoch == 7
+        assert list(resumed.message_hub.get_scalar("val/MPJPE").data[0]) == [50, 40, 45, 44, 43]
+        torch.testing.assert_close(
+            resumed.model.state_dict(), unbroken.model.state_dict(), rtol=0, atol=1e-7
+        )
+
+
+@pytest.mark.parametrize("iteration", [1, 3])
+def test_the_frozen_stage_survives_a_resume(iteration, mo2cap2, tmp_path):
+    cfg = reduced("egostan_res101_mo2cap2", mo2cap2, tmp_path)
+    cfg.model.backbone.transformer.dropout = 0.0
+    cfg.param_scheduler, cfg.train_cfg.max_iters = [], 4
+    cfg.default_hooks.schedule.iters_2d = 2
+    cfg.default_hooks.checkpoint.update(interval=1, max_keep_ckpts=-1)
+    unbroken = train(cfg.copy()).model.state_dict()
+    cfg.update(
+        resume=True,
+        load_from=str(tmp_path / f"iter_{iteration}.pth"),
+        work_dir=str(tmp_path / "again"),
+    )
+    torch.testing.assert_close(train(cfg).model.state_dict(), unbroken, rtol=0, atol=1e-7)

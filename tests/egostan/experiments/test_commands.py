@@ -1,0 +1,80 @@
+import json
+import shutil
+
+import h5py
+import pytest
+from PIL import Image
+
+from egostan.cli import main
+from egostan.experiments.demo import run_demo
+from tests.support import refusal
+
+
+def checked(folder, tmp_path, capsys):
+    main(["check", str(folder), "-o", str(tmp_path / "check.png")])
+    assert Image.open(tmp_path / "check.png").width > 1000
+    return capsys.readouterr().out
+
+
+def test_check_lists_xregoposes_gaps(xregopose, tmp_path, capsys):
+    root = shutil.copytree(xregopose, tmp_path / "copy")
+    for path in root.glob("TrainSet/figure_001/*/*/json/*00000[345].json"):
+        path.unlink()
+    printed = checked(root, tmp_path, capsys)
+    assert "xR-EgoPose TrainSet\n  17 usable frames" in printed
+    assert "3 to 5, no label" in printed
+    assert "project 0.00 px" in printed
+
+
+@pytest.mark.parametrize("offset", [32, 33])
+def test_check_measures_mo2cap2s_offset(offset, mo2cap2, tmp_path, capsys):
+    root = shutil.copytree(mo2cap2, tmp_path / "copy")
+    with h5py.File(root / "training_data/mo2cap2_chunk_0001.hdf5", "r+") as chunk:
+        chunk["Annot2D"][..., 0] += offset - 32
+    (root / "training_data/mo2cap2_chunk_0002.hdf5").unlink()
+    printed = checked(root, tmp_path, capsys)
+    assert f"suggest x_offset={offset}.0" in printed
+    assert "Missing chunks: 2" in printed
+    assert "Mo2Cap2 weipeng_studio\n  3 usable frames" in printed
+
+
+def test_check_knows_the_other_folders(h36m, mpii_and_lsp, tmp_path, capsys):
+    assert "h36m_test.npz\n  48 usable frames" in checked(h36m, tmp_path, capsys)
+    assert "LSP\n  502 labelled photos" in checked(mpii_and_lsp / "lspet", tmp_path, capsys)
+    assert "no dataset found" in refusal(main, "check", tmp_path)
+
+
+def test_report_gives_mean_and_deviation_and_keeps_names_as_text(tmp_path):
+    files = [str(tmp_path / f"{seed}.json") for seed in range(3)]
+    for file, error in zip(files, (40, 42, 44), strict=True):
+        keys = ("MPJPE", "MPJPE/joint/Head", "MPJPE/joint/LeftFoot", "MPJPE/action/Gaming")
+        (tmp_path / file).write_text(json.dumps(dict.fromkeys(keys, error)))
+    main(
+        [
+            "report",
+            "--model",
+            "FMT",
+            *files,
+            "--model",
+            r"_a|<b> $\x$",
+            files[0],
+            "-o",
+            str(tmp_path),
+        ]
+    )
+    tables = (tmp_path / "tables.md").read_text()
+    assert "lower body joints\n\n| Model | Runs | LeftFoot |" in tables
+    assert tables.count("| FMT | 3 | 42.0 ± 2.0 |") == 4
+    assert r"| \_a\|\<b\> \$\\x\$ | 1 | 40.0 |" in tables
+    assert Image.open(tmp_path / "MPJPE.png").height > 900
+    assert "tables.md: not the JSON" in refusal(
+        main, "report", "--model", "x", tmp_path / "tables.md"
+    )
+
+
+def test_a_short_demo_beats_the_mean_pose(tmp_path):
+    characters = {"TrainSet": 150, "ValSet": 1, "TestSet": 20}
+    short = {"train_cfg.max_iters": 400, "default_hooks.schedule.iters_2d": 20}
+    ((_, error, baseline),) = run_demo(tmp_path, ["spatial"], characters, short)
+    assert error < 0.95 * baseline
+    assert (tmp_path / "spatial/prediction/poses.mp4").is_file()

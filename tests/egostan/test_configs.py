@@ -1,0 +1,96 @@
+import math
+
+import pytest
+import torch
+
+from egostan.experiments.cost import count_cost
+from sepose.engine.checkpoints import read_checkpoint
+from sepose.engine.configs import SHIPPED, read_config
+from sepose.engine.running import prepare_test, train
+from tests.egostan.reduced import reduced
+
+NAMES = sorted(path.stem for path in SHIPPED.glob("egostan_*_*.py"))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_config_trains_and_tests(name, request, tmp_path):
+    data = next(key for key in ("pretrain", "xregopose", "mo2cap2", "h36m") if key in name)
+    cfg = reduced(name, request.getfixturevalue(data.replace("pretrain", "mpii_and_lsp")), tmp_path)
+    if cfg.train_cfg.by_epoch:
+        cfg.train_cfg.max_epochs = 1
+    else:
+        cfg.train_cfg.max_iters = 2
+    if cfg.model.head.lifter:
+        cfg.default_hooks.schedule.iters_2d = 1
+    runner = train(cfg.copy())
+    assert all(
+        parameter in runner.optim_wrapper.optimizer.state for parameter in runner.model.parameters()
+    )
+    metrics = prepare_test(cfg, next(tmp_path.glob("best_*.pth"))).test()
+    assert ("MPJPE" if cfg.model.head.lifter else "PCK") in metrics
+    assert all(map(math.isfinite, metrics.values()))
+
+
+@pytest.mark.parametrize(
+    ("variant", "parameters"),
+    [
+        ("", 110_463_813),
+        ("_slice", 110_316_357),
+        ("_avg", 110_316_357),
+        ("_spatial", 110_168_901),
+        ("_direct", 101_544_261),
+        ("_dual_branch", 141_550_820),
+    ],
+)
+def test_parameter_counts_under_the_released_choices(variant, parameters, tmp_path):
+    cfg = read_config(f"egostan_res101_xregopose{variant}")
+    cfg.model.head.update(joints_without_heatmap=[], deconv_prelu=False)
+    cfg.dump(tmp_path / "variant.py")
+    config = str(tmp_path / "variant.py") if variant else "egostan_res101_xregopose_released"
+    assert count_cost(config)[0] == parameters
+
+
+def test_the_transformers_macs_worked_by_hand():
+    with_it, without = (
+        count_cost(f"egostan_res101_xregopose_{v}")[1] for v in ("spatial", "direct")
+    )
+    tokens, width = 288, 512
+    block = tokens * (4 * width * width + 2 * width * 1024) + 2 * tokens * tokens * width
+    assert with_it - without == 3 * block + 2 * 144 * 2048 * width
+
+
+def test_no_recipe_validates_on_its_test_data():
+    for name in NAMES:
+        cfg = read_config(name)
+        train_set, val_set = cfg.train_dataloader.dataset, cfg.val_dataloader.dataset
+        assert val_set.get("split") in ("ValSet", "val") or val_set.type in (
+            "Mo2Cap2Dataset",
+            "LSPDataset",
+        )
+        if val_set.type == "Mo2Cap2Dataset":
+            assert train_set.chunks[1] == val_set.chunks[0]
+
+
+def test_mo2cap2s_recipe_from_pretraining_to_the_frozen_stage(mpii_and_lsp, mo2cap2, tmp_path):
+    first = reduced("egostan_res101_mo2cap2_pretrain", mpii_and_lsp, tmp_path / "first")
+    first.train_cfg.max_epochs = 1
+    train(first)
+    cfg = reduced("egostan_res101_mo2cap2", mo2cap2, tmp_path)
+    cfg.model.backbone.frame_encoder.init_cfg = {
+        **read_config("egostan_res101_mo2cap2").model.backbone.frame_encoder.init_cfg,
+        "checkpoint": str(tmp_path / "first/epoch_1.pth"),
+    }
+    cfg.param_scheduler, cfg.train_cfg.max_iters = [], 3
+    cfg.default_hooks.schedule.iters_2d = 1
+    cfg.default_hooks.checkpoint.max_keep_ckpts, cfg.default_hooks.checkpoint.interval = -1, 1
+    train(cfg)
+    files = ("first/epoch_1.pth", "iter_1.pth", "iter_3.pth")
+    pretrained, after_2d, last = (read_checkpoint(tmp_path / file)["state_dict"] for file in files)
+
+    # Adam's first step moves a weight by the learning rate.
+    for layer, rate in (("conv1", 1e-4 / 50), ("layer4.1.conv2", 1e-4)):
+        key = f"backbone.frame_encoder.{layer}.weight"
+        assert 0 < (after_2d[key] - pretrained[key]).abs().max() < 1.1 * rate
+    assert (after_2d[key] - pretrained[key]).abs().max() > 1e-4 / 50
+    changed = {key for key in last if not torch.equal(last[key], after_2d[key])}
+    assert changed == {key for key in last if key.startswith("head.lifter.")}

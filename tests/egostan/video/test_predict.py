@@ -1,0 +1,82 @@
+import csv
+
+import numpy as np
+import pytest
+import torch
+from mmengine.dataset import pseudo_collate
+from mmpose.registry import DATASETS
+
+from egostan import PoseStream
+from egostan.cli import main
+from sepose import load_model
+from sepose.video.reading import open_footage
+from sepose.video.writing import video_writer
+from tests.egostan.reduced import reduced
+from tests.support import enliven, refusal
+
+CLIP = "TestSet/figure_000/env_001/cam_down/rgba"
+
+
+@pytest.mark.parametrize("variant", ["", "_avg", "_spatial", "_temporal"])
+def test_the_stream_equals_the_windowed_model_and_encodes_each_frame_once(
+    variant, xregopose, tmp_path
+):
+    cfg = reduced(f"egostan_res101_xregopose{variant}", xregopose, tmp_path)
+    cfg.test_dataloader.dataset.update(skip=1, indices=None)
+    model, dataset = (
+        enliven(load_model(cfg, device="cpu")),
+        DATASETS.build(cfg.test_dataloader.dataset),
+    )
+    images = [frame.image for frame in open_footage(xregopose / CLIP).frames]
+    encoded = []
+    model.backbone.frame_encoder.register_forward_pre_hook(lambda _, x: encoded.append(len(x[0])))
+    streamed = np.array(list(map(PoseStream(model), images)))
+    assert encoded == [1] * 10
+
+    def windowed(sample):
+        with torch.no_grad():
+            return model.test_step(pseudo_collate([sample]))[0].pred_instances.keypoints_3d[0]
+
+    tolerance = 0.02 * np.abs(streamed[-1] - streamed[-2]).max()
+    assert tolerance > 0
+    assert np.abs(streamed[-1] - windowed(dataset[-1])).max() < tolerance
+    early = [images[n] for n in (0, 0, 0, 1, 3)[-model.backbone.length :]]
+    assert np.abs(streamed[3] - windowed(dataset.pipeline({"img": early}))).max() < tolerance
+
+
+@pytest.fixture
+def command(tmp_path):
+    torch.save(enliven(load_model("egostan_demo")).state_dict(), tmp_path / "weights.pth")
+    return ["predict", "egostan_demo", str(tmp_path / "weights.pth"), "-o", str(tmp_path / "out")]
+
+
+@pytest.mark.parametrize("kind", ["folder", "video"])
+def test_every_frame_reaches_every_file(kind, command, xregopose, tmp_path):
+    source = xregopose / CLIP
+    if kind == "video":
+        with video_writer(tmp_path / "vidéo 1.mp4", 20) as append:
+            for frame in open_footage(source).frames:
+                append(frame.image)
+        source = tmp_path / "vidéo 1.mp4"
+    main([*command, str(source), "--fps", "20"])
+    with (tmp_path / "out/poses.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == 10 * 16
+    assert [rows[-1][key] for key in ("frame", "time", "keypoint")] == [
+        "9",
+        "0.450000",
+        "RightToeBase",
+    ]
+    x, y, z = (float(rows[-1][axis]) for axis in "xyz")
+    markers = np.loadtxt(tmp_path / "out/poses.trc", skiprows=5)
+    assert markers.shape == (10, 2 + 3 * 16)
+    assert markers[-1, -3:] == pytest.approx([y, -z, -x])  # the camera looks down
+    assert len(list(open_footage(tmp_path / "out/poses.mp4").frames)) == 10
+    assert "earlier results" in refusal(main, *command, source)
+
+
+def test_bad_footage_is_named_and_leaves_no_files(command, coco, tmp_path):
+    (tmp_path / "empty.mp4").touch()
+    assert "empty.mp4: not a video" in refusal(main, *command, tmp_path / "empty.mp4")
+    assert "does not have the shape" in refusal(main, *command, coco / "val2017")
+    assert not list((tmp_path / "out").iterdir())
