@@ -34,7 +34,16 @@ default_hooks = dict(
 
 val_pipeline = _base_.val_pipeline
 val_pipeline[-2].input_size = codec["input_size"]
-train_pipeline = [*val_pipeline[:-1], dict(type="GenerateTarget", encoder=codec), val_pipeline[-1]]
+# Without jitter, the stock model learns each joint's usual place, and looks unfairly bad.
+jitter = dict(
+    type="RandomBBoxTransform",
+    shift_factor=0.15,
+    shift_prob=1.0,
+    scale_factor=(0.9, 1.1),
+    rotate_prob=0,
+)
+load, box, crop, pack = val_pipeline
+train_pipeline = [load, box, jitter, crop, dict(type="GenerateTarget", encoder=codec), pack]
 train_dataloader = dict(
     batch_size=16, num_workers=0, persistent_workers=False, dataset=dict(pipeline=train_pipeline)
 )

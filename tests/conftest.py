@@ -4,6 +4,7 @@ from mmengine.registry import init_default_scope
 import sepose  # noqa: F401
 from sepose.cli import main
 from sepose.synthetic.coco import write_coco
+from tests.support import TWO_PLAIN_EPOCHS
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +24,7 @@ def coco(tmp_path_factory):
 def checkpoint(coco, tmp_path_factory):
     """`demo_sepose` after two short epochs. `demo_stock` loads it too."""
     work = tmp_path_factory.mktemp("trained")
-    overrides = ["train_cfg.max_epochs=2", "default_hooks.checkpoint.interval=1"]
+    overrides = [*TWO_PLAIN_EPOCHS, "default_hooks.checkpoint.interval=1"]
     arguments = ["--data-root", str(coco), "--work-dir", str(work), "--cfg-options", *overrides]
     main(["train", "demo_sepose", *arguments])
     return work / "epoch_2.pth"

@@ -11,6 +11,12 @@ from torch import nn
 
 ROOT = Path(__file__).resolve().parents[1]
 MMPOSE_FILES = Path(mmpose.__file__).parent / ".mim"
+# MMEngine does not save the random state, so only a run without jitter resumes to the same weights.
+TWO_PLAIN_EPOCHS = (
+    "train_cfg.max_epochs=2",
+    "train_dataloader.dataset.pipeline.2.shift_prob=0",
+    "train_dataloader.dataset.pipeline.2.scale_prob=0",
+)
 
 
 def real_data(name):

@@ -6,6 +6,7 @@ import importlib.util
 import pickle
 import sys
 import types
+import warnings
 from collections import Counter, OrderedDict
 from collections.abc import Callable
 from pathlib import Path
@@ -14,12 +15,13 @@ from typing import Any, NoReturn
 import numpy as np
 import torch
 
-TORCH_RESTRICTS_PICKLES = torch.__version__ >= (2, 6)
-TORCH_FUSES_CPU_OPTIMIZERS = torch.__version__ >= (2, 4)
+TORCH_RESTRICTS_PICKLES = torch.__version__ >= "2.6"  # torch compares these as versions
+TORCH_FUSES_CPU_OPTIMIZERS = torch.__version__ >= "2.4"
 
 
 def apply() -> None:
     """Make MMPose importable, and its checkpoints loadable. Call before importing it."""
+    warnings.filterwarnings("ignore", "pkg_resources is deprecated")  # mmengine's, on every import
     _explain_missing_libgl()
     _stand_in_for_compiled_ops()
     if TORCH_RESTRICTS_PICKLES:

@@ -2,6 +2,7 @@ import math
 
 import pytest
 import torch
+from mmpose.registry import DATASETS
 
 from egostan.experiments.cost import count_cost
 from sepose.engine.checkpoints import read_checkpoint
@@ -12,10 +13,14 @@ from tests.egostan.reduced import reduced
 NAMES = sorted(path.stem for path in SHIPPED.glob("egostan_*_*.py"))
 
 
+def data_for(name, request):
+    data = next(key for key in ("pretrain", "xregopose", "mo2cap2", "h36m") if key in name)
+    return request.getfixturevalue("mpii_and_lsp" if data == "pretrain" else data)
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_every_config_trains_and_tests(name, request, tmp_path):
-    data = next(key for key in ("pretrain", "xregopose", "mo2cap2", "h36m") if key in name)
-    cfg = reduced(name, request.getfixturevalue(data.replace("pretrain", "mpii_and_lsp")), tmp_path)
+    cfg = reduced(name, data_for(name, request), tmp_path)
     if cfg.train_cfg.by_epoch:
         cfg.train_cfg.max_epochs = 1
     else:
@@ -59,16 +64,18 @@ def test_the_transformers_macs_worked_by_hand():
     assert with_it - without == 3 * block + 2 * 144 * 2048 * width
 
 
-def test_no_recipe_validates_on_its_test_data():
-    for name in NAMES:
-        cfg = read_config(name)
-        train_set, val_set = cfg.train_dataloader.dataset, cfg.val_dataloader.dataset
-        assert val_set.get("split") in ("ValSet", "val") or val_set.type in (
-            "Mo2Cap2Dataset",
-            "LSPDataset",
-        )
-        if val_set.type == "Mo2Cap2Dataset":
-            assert train_set.chunks[1] == val_set.chunks[0]
+@pytest.mark.parametrize("name", [name for name in NAMES if "pretrain" not in name])
+def test_validation_shares_no_sequence_with_training_or_testing(name, request, tmp_path):
+    cfg = reduced(name, data_for(name, request), tmp_path)
+    train_set, val_set, test_set = (
+        {
+            sequence.source
+            for sequence in DATASETS.build(cfg[f"{phase}_dataloader"].dataset).sequences
+        }
+        for phase in ("train", "val", "test")
+    )
+    assert not val_set & (train_set | test_set)
+    assert not train_set & test_set
 
 
 def test_mo2cap2s_recipe_from_pretraining_to_the_frozen_stage(mpii_and_lsp, mo2cap2, tmp_path):

@@ -38,7 +38,11 @@ def test_a_full_mmcv_is_left_alone(monkeypatch):
 
 
 def test_a_missing_libgl_gets_the_remedy(monkeypatch):
+    real_import = builtins.__import__
+
     def without_libgl(name, *rest):
+        if name != "cv2":
+            return real_import(name, *rest)
         raise ImportError("libGL.so.1: cannot open shared object file: No such file or directory")
 
     with pytest.raises(ImportError, match="apt-get install libgl1"), monkeypatch.context() as patch:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from egostan.experiments.check import check_folder, save_pictures
-from sepose.errors import require_choice
+from sepose.errors import InputError, require_choice
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,8 +17,11 @@ def run(options: Namespace) -> None:
     require_choice(
         f"the suffix of {options.out}", options.out.suffix.lower(), (".png", ".jpg", ".pdf")
     )
-    findings = check_folder(options.folder)
+    findings, faults = check_folder(options.folder)
     for finding in findings:
         print(finding.title, *finding.lines, sep="\n  ")
-    save_pictures(findings, options.out)
-    print(f"Labelled frames: {options.out}")
+    if findings:
+        save_pictures(findings, options.out)
+        print(f"Labelled frames: {options.out}")
+    if faults:
+        raise InputError("; ".join(map(str, faults)))

@@ -101,6 +101,8 @@ class PackWindowInputs(PackPoseInputs):
         "keypoints_3d": "keypoints_3d",
     }
 
+    meta_keys: tuple[str, ...]
+
     def __init__(self) -> None:
         super().__init__()
         self.meta_keys = (*self.meta_keys, "action")

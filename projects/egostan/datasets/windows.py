@@ -10,6 +10,7 @@ import numpy as np
 from mmengine.dataset import BaseDataset, force_full_init
 from mmengine.logging import print_log
 from mmpose.datasets.datasets.utils import parse_pose_metainfo
+from tqdm import tqdm
 
 from sepose.errors import InputError
 from sepose.images import read_image
@@ -48,6 +49,7 @@ class FrameWindowDataset(BaseDataset):
         **options: as for MMEngine's datasets.
     """
 
+    _fully_initialized: bool
     ROOT_JOINT: int
     UPRIGHT: tuple[tuple[int, int, int], ...]
     """Rows that turn the camera's frame into X ahead, Y up and Z right, for a level camera."""
@@ -93,6 +95,12 @@ class FrameWindowDataset(BaseDataset):
                 f"{self.data_root}: {gaps} `egostan check` lists them.", "current", logging.WARNING
             )
 
+    def check_frames(self) -> None:
+        """Decode every frame that a window uses, and raise for the first that is damaged."""
+        frames = {(owner, row) for owner, last in self.windows for row in self._rows(last)}
+        for owner, row in tqdm(sorted(frames), "Checking frames", mininterval=2, delay=2):
+            self.read_frame(self.sequences[owner], row)
+
     def describe_gaps(self) -> str:
         """A sentence that counts the unusable frames by cause, or '' if there are none."""
         causes = Counter(cause for sequence in self.sequences for cause in sequence.gaps.values())
@@ -107,7 +115,7 @@ class FrameWindowDataset(BaseDataset):
     def get_data_info(self, idx: int) -> dict:
         owner, last = self.windows[idx]
         sequence = self.sequences[owner]
-        rows = last - np.arange(self.length)[::-1] * (self.skip + 1)
+        rows = self._rows(last)
         pose = sequence.keypoints_3d[last]
         keypoints = sequence.keypoints[rows]
         data = {
@@ -135,6 +143,9 @@ class FrameWindowDataset(BaseDataset):
             print_log(f"{error}. Drawing another window.", "current", logging.WARNING)
             return None
         return self.pipeline(data)
+
+    def _rows(self, last: int) -> np.ndarray:
+        return last - np.arange(self.length)[::-1] * (self.skip + 1)
 
     @classmethod
     def _load_metainfo(cls, metainfo: dict | None = None) -> dict:

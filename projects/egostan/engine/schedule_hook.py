@@ -27,6 +27,8 @@ class EgoSTANScheduleHook(Hook):
         monitor: the validation metric to minimise.
     """
 
+    priority = "LOWEST"  # it may validate in `before_train`, so the other hooks must be ready
+
     def __init__(
         self,
         iters_2d: int,
@@ -65,8 +67,11 @@ class EgoSTANScheduleHook(Hook):
         if runner.iter == self.iters_2d:
             runner.logger.info("The 2D stage is over. The 3D loss is on from here.")
 
-    def after_val_epoch(self, runner: Runner, metrics: dict | None = None) -> None:
+    def before_val_epoch(self, runner: Runner) -> None:
+        # A new best makes MMEngine save the last checkpoint again, with this validation in it.
         runner.message_hub.update_info(_VALIDATED_AT, runner.iter)
+
+    def after_val_epoch(self, runner: Runner, metrics: dict | None = None) -> None:
         self._stop_if_stalled(runner)
 
     def _stop_if_stalled(self, runner: Runner) -> None:

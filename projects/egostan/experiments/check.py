@@ -27,6 +27,7 @@ from sepose.ops.gaussian import fit_gaussians
 
 PICTURES = 4
 GAPS_LISTED = 40
+_SPLITS = ("TrainSet", "ValSet", "TestSet")
 
 
 @dataclass
@@ -40,18 +41,32 @@ class Finding:
     ringed: list[np.ndarray] = field(default_factory=list)  # joints to mark in each
 
 
-def check_folder(root: Path) -> list[Finding]:
-    """Findings for every dataset that `root` holds."""
+def check_folder(root: Path) -> tuple[list[Finding], list[InputError]]:
+    """Findings for every part of a dataset that `root` holds, and the faults of unusable parts."""
     if not root.is_dir():
         raise InputError(f"{root}: no such data folder")
-    findings = [*_xregopose(root), *_mo2cap2(root), *_h36m(root), *_lsp(root)]
-    if not findings:
+    h36m_files = sorted([*root.glob("annotation_body3d/*/h36m_*.npz"), *root.glob("*h36m*.npz")])
+    parts = [
+        *(_xregopose(root, split) for split in _SPLITS if find_child(root, split)),
+        *([_mo2cap2_chunks(root)] if find_child(root, "training_data") else []),
+        *(_mo2cap2_recording(root, name) for name in RECORDINGS if find_recording(root, name)),
+        *(_h36m(root, file) for file in h36m_files),
+        *([_lsp(root)] if (root / "joints.mat").is_file() else []),
+    ]
+    if not parts:
         raise InputError(
             f"{root}: no dataset found. It should hold TrainSet, ValSet or TestSet (xR-EgoPose), "
             "training_data or a test sequence (Mo2Cap2), annotation_body3d (Human3.6M) or "
             "joints.mat (LSP)"
         )
-    return findings
+    findings: list[Finding] = []
+    faults = []
+    for part in parts:
+        try:
+            findings.extend(part)
+        except InputError as fault:
+            faults.append(fault)
+    return findings, faults
 
 
 def save_pictures(findings: list[Finding], path: Path) -> None:
@@ -114,35 +129,33 @@ def _reprojection(sequence: FrameSequence, projected: np.ndarray) -> str:
     return f"The 3D labels project {error:.2f} px from the 2D ones (median, one sequence)."
 
 
-def _xregopose(root: Path) -> Iterator[Finding]:
-    for split in ("TrainSet", "ValSet", "TestSet"):
-        if find_child(root, split):
-            dataset = XREgoPoseDataset(split, data_root=str(root))
-            finding = _describe(f"xR-EgoPose {split}", dataset, XREGOPOSE_CAMERA.size[0])
-            first = dataset.sequences[dataset.windows[0, 0]]
-            finding.lines.append(_reprojection(first, XREGOPOSE_CAMERA.project(first.keypoints_3d)))
-            yield finding
+def _xregopose(root: Path, split: str) -> Iterator[Finding]:
+    dataset = XREgoPoseDataset(split, data_root=str(root))
+    finding = _describe(f"xR-EgoPose {split}", dataset, XREGOPOSE_CAMERA.size[0])
+    first = dataset.sequences[dataset.windows[0, 0]]
+    finding.lines.append(_reprojection(first, XREGOPOSE_CAMERA.project(first.keypoints_3d)))
+    yield finding
 
 
-def _mo2cap2(root: Path) -> Iterator[Finding]:
-    if find_child(root, "training_data"):
-        dataset = Mo2Cap2Dataset(data_root=str(root))
-        finding = _describe("Mo2Cap2 training, channel_order='rgb'", dataset)
-        first = dataset.sequences[dataset.windows[0, 0]]
-        projected = MO2CAP2_CAMERA.project(first.keypoints_3d) / 4 - (dataset.x_offset, 0)
-        finding.lines += [
-            f"Missing chunks: {', '.join(map(str, dataset.missing_chunks)) or 'none'}",
-            _reprojection(first, projected),
-            f"Its heatmaps suggest x_offset={_measured_offset(first, dataset.x_offset):.1f}.",
-        ]
-        yield finding
-        swapped = [(image[..., ::-1], joints) for image, joints in finding.pictures]
-        advice = ["Set channel_order to that of the row of pictures in which skin looks natural."]
-        yield Finding("Mo2Cap2 training, channel_order='bgr'", advice, finding.skeleton, swapped)
-    for name in RECORDINGS:
-        if find_recording(root, name):
-            recording = Mo2Cap2TestDataset(name, data_root=str(root))
-            yield _describe(f"Mo2Cap2 {name}", recording, MO2CAP2_CAMERA.size[0])
+def _mo2cap2_chunks(root: Path) -> Iterator[Finding]:
+    dataset = Mo2Cap2Dataset(data_root=str(root))
+    finding = _describe("Mo2Cap2 training, channel_order='rgb'", dataset)
+    first = dataset.sequences[dataset.windows[0, 0]]
+    projected = MO2CAP2_CAMERA.project(first.keypoints_3d) / 4 - (dataset.x_offset, 0)
+    finding.lines += [
+        f"Missing chunks: {', '.join(map(str, dataset.missing_chunks)) or 'none'}",
+        _reprojection(first, projected),
+        f"Its heatmaps suggest x_offset={_measured_offset(first, dataset.x_offset):.1f}.",
+    ]
+    yield finding
+    swapped = [(image[..., ::-1], joints) for image, joints in finding.pictures]
+    advice = ["Set channel_order to that of the row of pictures in which skin looks natural."]
+    yield Finding("Mo2Cap2 training, channel_order='bgr'", advice, finding.skeleton, swapped)
+
+
+def _mo2cap2_recording(root: Path, name: str) -> Iterator[Finding]:
+    recording = Mo2Cap2TestDataset(name, data_root=str(root))
+    yield _describe(f"Mo2Cap2 {name}", recording, MO2CAP2_CAMERA.size[0])
 
 
 def _measured_offset(chunk: FrameSequence, assumed: float) -> float:
@@ -154,26 +167,24 @@ def _measured_offset(chunk: FrameSequence, assumed: float) -> float:
     return assumed + float(np.median(dx) - np.median(dy))
 
 
-def _h36m(root: Path) -> Iterator[Finding]:
+def _h36m(root: Path, file: Path) -> Iterator[Finding]:
     prefix = {"img": "images" if (root / "images").is_dir() else ""}
-    for file in sorted([*root.glob("annotation_body3d/*/h36m_*.npz"), *root.glob("*h36m*.npz")]):
-        name = str(file.relative_to(root))
-        dataset = H36MSequenceDataset("all", ann_file=name, data_root=str(root), data_prefix=prefix)
-        yield _describe(f"Human3.6M {name}", dataset)
+    name = str(file.relative_to(root))
+    dataset = H36MSequenceDataset("all", ann_file=name, data_root=str(root), data_prefix=prefix)
+    yield _describe(f"Human3.6M {name}", dataset)
 
 
 def _lsp(root: Path) -> Iterator[Finding]:
-    if (root / "joints.mat").is_file():
-        dataset = LSPDataset(data_root=str(root))
-        people = [dataset.get_data_info(index) for index in _spread(len(dataset))]
-        joints = [
-            np.where(p["keypoints_visible"][0, :, None], p["keypoints"][0], np.nan) for p in people
-        ]
-        pictures = [(read_image(p["img_path"]), j) for p, j in zip(people, joints, strict=True)]
-        lines = [
-            f"{len(dataset)} labelled photos",
-            "Flagged joints are ringed: the labelled ones in the extended set and, it is said, "
-            "the hidden ones in the original.",
-        ]
-        flagged = [person["raw_ann_info"]["flags"] > 0 for person in people]
-        yield Finding("LSP", lines, dataset.metainfo, pictures, flagged)
+    dataset = LSPDataset(data_root=str(root))
+    people = [dataset.get_data_info(index) for index in _spread(len(dataset))]
+    joints = [
+        np.where(p["keypoints_visible"][0, :, None], p["keypoints"][0], np.nan) for p in people
+    ]
+    pictures = [(read_image(p["img_path"]), j) for p, j in zip(people, joints, strict=True)]
+    lines = [
+        f"{len(dataset)} labelled photos",
+        "Flagged joints are ringed: the labelled ones in the extended set and, it is said, "
+        "the hidden ones in the original.",
+    ]
+    flagged = [person["raw_ann_info"]["flags"] > 0 for person in people]
+    yield Finding("LSP", lines, dataset.metainfo, pictures, flagged)

@@ -18,7 +18,7 @@ from sepose.files import replacing
 CHARACTERS = {"TrainSet": 900, "ValSet": 20, "TestSet": 80}
 FRAMES = 14
 _LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
-VARIANTS = {
+VARIANTS: dict[str, dict] = {
     "fmt": {},
     "slice": {"model.backbone.transformer.readout": "slice"},
     "avg": {"model.backbone.transformer.readout": "avg"},

@@ -73,8 +73,11 @@ class EgoSTANHead(BaseHead):
         self.lifter = MODELS.build({**lifter, **sizes}) if lifter else None
         if lifter and not loss_3d:
             raise InputError("EgoSTANHead has a lifter, so it needs a loss_3d")
-        self.loss_2d, self.loss_3d, self.loss_reconstruction = (
-            loss and MODELS.build(loss) for loss in (loss_2d, loss_3d, loss_reconstruction)
+        self.loss_2d = MODELS.build(loss_2d)
+        if lifter:
+            self.loss_3d = MODELS.build(loss_3d)
+        self.loss_reconstruction = (
+            MODELS.build(loss_reconstruction) if loss_reconstruction else None
         )
         self.trains_2d = self.trains_3d = True
 

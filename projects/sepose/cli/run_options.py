@@ -1,6 +1,7 @@
 """The flags that `train` and `test` share."""
 
 import os
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -28,6 +29,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def configure(options: Namespace) -> Config:
     """The config with the shared flags applied, apart from `--cfg-options`."""
     os.environ.setdefault("LOCAL_RANK", str(options.local_rank))
+    has_screen = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
+    if options.show and not has_screen:
+        raise InputError("--show needs a screen, and there is none. Use --show-dir")
     cfg = read_config(options.config)
     cfg.launcher = options.launcher
     default_work_dir = str(Path("work_dirs", Path(cfg.filename).stem))
@@ -51,6 +55,6 @@ def enable_pictures(cfg: Config, hook_name: str, options: Namespace) -> Config:
 
 
 def apply_overrides(cfg: Config, options: Namespace) -> None:
-    """Apply `--cfg-options`. It comes last, so that it has the final word."""
+    """Apply `--cfg-options`."""
     with blaming("--cfg-options", "cannot apply it"):
         cfg.merge_from_dict(options.cfg_options or {})

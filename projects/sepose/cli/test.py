@@ -5,6 +5,7 @@ from numbers import Real
 from pathlib import Path
 
 import mmengine
+import numpy as np
 from mmengine.config import Config
 from mmengine.dist import is_main_process
 from mmengine.evaluator import DumpResults
@@ -32,16 +33,19 @@ def run(options: Namespace) -> None:
     _check_output("--out", options.out, (".json", ".yaml", ".yml", *_PICKLE))
     _check_output("--dump", options.dump, _PICKLE)
     cfg = run_options.configure(options)
-    if options.badcase:
-        _enable_badcase(cfg, options)
     hooks = [*cfg.get("default_hooks", {}).values(), *as_list(cfg.get("custom_hooks"))]
     if options.ee and not any(hook and hook["type"] == "EquivarianceHook" for hook in hooks):
         cfg.merge_from_dict({"default_hooks.equivariance.type": "EquivarianceHook"})
     run_options.apply_overrides(cfg, options)
+    if options.badcase:
+        _enable_badcase(cfg, options)
     runner = prepare_test(cfg, options.checkpoint)
     if options.dump:
         runner.test_evaluator.metrics.append(DumpResults(options.dump))
-    metrics = runner.test()
+    metrics = {
+        name: value.item() if isinstance(value, np.generic) else value
+        for name, value in runner.test().items()
+    }
     if is_main_process():
         width = max(map(len, metrics), default=0)
         for name, value in metrics.items():
@@ -64,6 +68,9 @@ def _check_output(flag: str, path: str | None, suffixes: tuple[str, ...]) -> Non
 def _enable_badcase(cfg: Config, options: Namespace) -> None:
     hook = run_options.enable_pictures(cfg, "badcase", options)
     by_loss = hook.get("metric_type", "loss") == "loss"
-    hook.metric = hook.get("metric") or (cfg.model.head.loss if by_loss else cfg.test_evaluator)
+    default = cfg.model.head.get("loss") if by_loss else as_list(cfg.test_evaluator)[0]
+    hook.metric = hook.get("metric") or default
+    if not hook.metric:
+        raise InputError(f"{cfg.filename}: its head has no `loss` by which --badcase could judge")
     if options.show:  # the window is for the bad cases alone
         cfg.default_hooks.visualization.update(show=False, enable=bool(options.show_dir))

@@ -55,6 +55,7 @@ class GDPEHeatmap(BaseKeypointCodec):
         self.sigma = sigma
         self.solver = solver
         self.wrap = wrap
+        self.use_udp = use_udp
         pixels, cells = np.array(input_size), np.array(heatmap_size)
         self.scale_factor = pixels / cells if lattice == "stride" else (pixels - 1) / (cells - 1)
         # MMPose maps back to the image as if the crop spanned W pixels; UDP's spans W − 1.

@@ -77,17 +77,25 @@ def read_checkpoint(source: str | Path) -> dict:
 
 
 def load_all_weights(model: nn.Module, source: str | Path) -> dict:
-    """Load `source` into `model`, refusing it unless it sets every weight. Returns its `meta`."""
+    """Load `source` into `model`, refusing it unless its layers are the model's. Returns `meta`."""
     checkpoint = read_checkpoint(source)
     saved = checkpoint.get("state_dict", checkpoint)
     weights = type(saved)((key.removeprefix("module."), value) for key, value in saved.items())
     if hasattr(saved, "_metadata"):
         weights._metadata = saved._metadata
     with blaming(source, "the checkpoint does not fit the config's model"):
-        missing = model.load_state_dict(weights, strict=False).missing_keys
+        missing, unexpected = model.load_state_dict(weights, strict=False)
     if missing:
         raise InputError(
             f"{source}: the checkpoint does not fit the config's model: it lacks "
             f"{len(missing)} of its weights, such as {missing[0]}"
+        )
+    # Published checkpoints may carry a spare token or buffer, but a spare layer is another model.
+    if layers := [
+        key for key in unexpected if re.fullmatch(r"(backbone|neck|head)\..*weight", key)
+    ]:
+        raise InputError(
+            f"{source}: the checkpoint does not fit the config's model: it has {len(layers)} "
+            f"layers more, such as {layers[0]}"
         )
     return checkpoint.get("meta", {})

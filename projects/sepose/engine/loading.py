@@ -1,20 +1,23 @@
 """Loading a model for inference."""
 
+import copy
 from pathlib import Path
 
 import torch
 from mmengine.config import Config
-from torch import nn
+from mmpose.models.pose_estimators.base import BasePoseEstimator
 
 from sepose.engine.checkpoints import load_all_weights
 from sepose.engine.configs import read_config
+from sepose.engine.model_checks import check_model
+from sepose.errors import blaming
 
 
 def load_model(
     config: str | Path | Config,
     checkpoint: str | Path | None = None,
     device: str | torch.device | None = None,
-) -> nn.Module:
+) -> BasePoseEstimator:
     """Build a model, in eval mode, for MMPose's `inference_topdown`.
 
     Args:
@@ -29,8 +32,12 @@ def load_model(
 
     if device is None:
         device = "cuda" if torch.cuda.is_available() else "cpu"
-    cfg = Config(config.to_dict()) if isinstance(config, Config) else read_config(config)
-    model = init_model(cfg, device=device)
+    with blaming(f"device {device}", "cannot use it"):
+        torch.empty(0, device=device)
+    cfg = config if isinstance(config, Config) else read_config(config)
+    with blaming(cfg.filename or "the config", "cannot build its model"):
+        model = init_model(copy.deepcopy(cfg), device=device)
+    check_model(model, cfg, ["test"])
     if checkpoint is not None:
         meta = load_all_weights(model, checkpoint)
         model.dataset_meta = meta.get("dataset_meta", model.dataset_meta)

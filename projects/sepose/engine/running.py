@@ -13,9 +13,10 @@ from sepose.engine.checkpoints import (
     local_checkpoint,
     read_checkpoint,
 )
-from sepose.engine.checks import check_data
 from sepose.engine.cpu import cpu_has_bfloat16, reuse_freed_memory
+from sepose.engine.data_checks import check_data
 from sepose.engine.data_paths import do_without_absent_files
+from sepose.engine.model_checks import check_model, check_pretrained_weights
 from sepose.engine.wrappers import bare_model
 from sepose.errors import InputError, blaming
 
@@ -38,6 +39,11 @@ def train(cfg: Config, amp: bool = False) -> Runner:
             )
         del checkpoint
     runner = _checked_runner(cfg, phases, notes)
+    check_pretrained_weights(bare_model(runner))
+    if cfg.get("resume") and cfg.get("load_from"):
+        load_all_weights(bare_model(runner), cfg.load_from)
+    with blaming(cfg.filename, "cannot build its optimizer"):
+        runner.optim_wrapper = runner.build_optim_wrapper(runner.optim_wrapper)
     runner.train()
     return runner
 
@@ -56,8 +62,12 @@ def _checked_runner(cfg: Config, phases: list[str], notes: list[str]) -> Runner:
     reuse_freed_memory()
     guard_all_loading()
     notes = notes + do_without_absent_files(cfg, phases)
+    for loader in (cfg.get(f"{phase}_dataloader") or {} for phase in phases):
+        if not loader.get("num_workers"):  # torch refuses to keep no workers alive
+            loader["persistent_workers"] = False
     with blaming(cfg.filename, "cannot set up the run"):
         runner = Runner.from_cfg(cfg)
+    check_model(bare_model(runner), cfg, phases)
     for phase in phases:
         check_data(runner, phase)
     for note in notes:

@@ -61,14 +61,14 @@ class Scene:
     moved: np.ndarray
 
 
-def crop_pixel_size(data: dict, input_size: Sequence[int]) -> float:
+def crop_pixel_size(data: dict, input_size: np.ndarray) -> float:
     """EE's unit: the image pixels in one pixel of the stock crop of the person's box."""
     _, size = _centre_and_size(data)
     return float((size * STOCK_PADDING / input_size).max())
 
 
 def disturbed_scenes(
-    data: dict, disturbance: Disturbance, input_size: Sequence[int], seed: Sequence[int]
+    data: dict, disturbance: Disturbance, input_size: np.ndarray, seed: Sequence[int]
 ) -> tuple[Scene | None, Scene]:
     """The two scenes to compare, in any mode but `circular`. None is the undisturbed one."""
     unit, still = crop_pixel_size(data, input_size), np.zeros(2)

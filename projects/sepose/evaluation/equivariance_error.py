@@ -53,6 +53,8 @@ class EquivarianceError(BaseMetric):
         self.curve_modes = [mode for mode in SHIFTED_MODES if curve and mode in modes]
         on_curve = list_disturbances(self.curve_modes, CURVE_SHIFTS)
         self.disturbances = list(dict.fromkeys(self.reported + on_curve))
+        if not isinstance(seed, int) or seed < 0:
+            raise InputError(f"EE's seed is a whole number of 0 or more, not {seed!r}")
         self.seed = seed
         self.curves: dict[str, Curve] = {}
         self._population: int | None = None

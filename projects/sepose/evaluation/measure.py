@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from mmcv.transforms import LoadImageFromFile
 from mmengine.dataset import BaseDataset, Compose, pseudo_collate
-from torch import nn
+from mmpose.models.pose_estimators.base import BasePoseEstimator
 from torch.utils.data import DataLoader, Dataset
 
 from sepose.errors import InputError
@@ -87,7 +87,7 @@ class _DisturbedPeople(Dataset):
 
 
 def measure_equivariance(
-    model: nn.Module,
+    model: BasePoseEstimator,
     dataset: BaseDataset,
     disturbances: Sequence[Disturbance],
     people: Sequence[int],
@@ -121,7 +121,7 @@ def measure_equivariance(
 
 
 @torch.no_grad()
-def _predict(model: nn.Module, crops: list[dict], batch_size: int) -> np.ndarray:
+def _predict(model: BasePoseEstimator, crops: list[dict], batch_size: int) -> np.ndarray:
     results = []
     for start in range(0, len(crops), batch_size):
         results += model.test_step(pseudo_collate(crops[start : start + batch_size]))

@@ -49,7 +49,9 @@ def run_demo(
     return metrics
 
 
-def _predictions(cfg: Config, checkpoint: Path, runner: Runner) -> list[tuple[np.ndarray, ...]]:
+def _predictions(
+    cfg: Config, checkpoint: Path, runner: Runner
+) -> list[tuple[np.ndarray, np.ndarray]]:
     model, dataset = load_model(cfg, checkpoint), runner.test_dataloader.dataset
     pictures = []
     for index in range(min(PICTURED_PEOPLE, len(dataset))):

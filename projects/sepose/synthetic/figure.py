@@ -85,7 +85,7 @@ class Motion:
 
     def at(self, seconds: float) -> Pose:
         swing = (1 + np.sin(self.start + 2 * np.pi * self.hertz * seconds)) / 2
-        low, high = np.moveaxis([joint.turns for joint in _SKELETON.values()], -1, 0)
+        low, high = np.stack([joint.turns for joint in _SKELETON.values()]).transpose(2, 0, 1)
         turns = Rotation.from_euler("yxz", (low + swing * (high - low))[:, [1, 0, 2]], degrees=True)
         places, frames = {}, {}
         for (name, joint), turn in zip(_SKELETON.items(), turns.as_matrix(), strict=True):

@@ -52,8 +52,27 @@ def _open_folder(folder: Path, fps: float) -> Footage:
     paths = sorted((p for p in images if not p.name.startswith(".")), key=natural_order)
     if not paths:
         raise InputError(f"{folder}: it holds no images ({', '.join(IMAGE_SUFFIXES)})")
+    _check_numbering(folder, paths)
     frames = (Frame(index / fps, read_image(path)) for index, path in enumerate(paths))
     return Footage(frames, fps, len(paths))
+
+
+def _check_numbering(folder: Path, paths: list[Path]) -> None:
+    """Refuse a frame that is there twice, and warn of one that seems to be missing."""
+    names = [re.fullmatch(r"(.*?)(\d+)", path.stem.lower()) for path in paths]
+    numbered = [(name[1], int(name[2])) for name in names if name]
+    if len(numbered) < len(paths) or len({prefix for prefix, _ in numbered}) > 1:
+        return
+    steps = np.diff([number for _, number in numbered])
+    if (steps == 0).any():
+        first, second = paths[int(steps.argmin()) :][:2]
+        raise InputError(f"{folder}: {first.name} and {second.name} have the same frame number")
+    if len(set(steps)) > 1:
+        warnings.warn(
+            f"{folder}: frames seem missing, such as after {paths[int(steps.argmax())].name}. "
+            "The rest are taken as consecutive",
+            stacklevel=1,
+        )
 
 
 def _decode(path: Path, fps: float) -> Iterator[Frame]:

@@ -1,8 +1,11 @@
+import shutil
+
 import pytest
 import torch
 from mmengine.logging import MessageHub
 
 from egostan.evaluation import EgoPoseError
+from sepose import InputError
 from sepose.engine.checkpoints import read_checkpoint
 from sepose.engine.running import train
 from tests.egostan.reduced import reduced
@@ -15,11 +18,13 @@ ERRORS = {3: 50.0, 4: 40.0, 5: 45.0, 6: 44.0, 7: 43.0, 8: 42.0}
 def run(xregopose, monkeypatch):
     """Train with scripted validation results; return the runner, and the epochs that validated."""
 
-    def run(work, resume=None):
+    def run(work, resume=None, interrupt_at=None):
         validated = []
 
         def scripted(self, results):
             epoch = (MessageHub.get_current_instance().get_info("iter") + 1) // 2
+            if epoch == interrupt_at:
+                raise KeyboardInterrupt
             validated.append(epoch)
             return {"MPJPE": ERRORS[epoch]}
 
@@ -60,6 +65,24 @@ def test_a_run_resumed_at_any_epoch_ends_the_same(run, tmp_path):
         torch.testing.assert_close(
             resumed.model.state_dict(), unbroken.model.state_dict(), rtol=0, atol=1e-7
         )
+
+
+@pytest.mark.parametrize("epoch", [3, 4])
+def test_a_best_validation_that_was_interrupted_is_made_up(epoch, run, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        run(tmp_path, interrupt_at=epoch)
+    _, validated = run(tmp_path, tmp_path / f"epoch_{epoch}.pth")
+    assert validated == list(range(epoch, 8))
+    assert [path.name for path in tmp_path.glob("best_*")] == ["best_MPJPE_epoch_4.pth"]
+
+
+def test_a_damaged_validation_frame_is_found_before_training(xregopose, tmp_path):
+    root = shutil.copytree(xregopose, tmp_path / "copy")
+    image = next(root.glob("ValSet/*/*/*/rgba/*000002.png"))
+    image.write_bytes(image.read_bytes()[:100] + bytes(200) + image.read_bytes()[300:])
+    with pytest.raises(InputError, match=r"000002\.png: the image is damaged"):
+        train(reduced("egostan_res101_xregopose", root, tmp_path))
+    assert not list(tmp_path.glob("*.pth"))
 
 
 @pytest.mark.parametrize("iteration", [1, 3])

@@ -24,6 +24,9 @@ def test_check_lists_xregoposes_gaps(xregopose, tmp_path, capsys):
     assert "xR-EgoPose TrainSet\n  17 usable frames" in printed
     assert "3 to 5, no label" in printed
     assert "project 0.00 px" in printed
+    shutil.rmtree(root / "ValSet/figure_000")
+    assert "ValSet: it has no" in refusal(main, "check", root, "-o", tmp_path / "check.png")
+    assert "xR-EgoPose TestSet" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("offset", [32, 33])
@@ -73,8 +76,8 @@ def test_report_gives_mean_and_deviation_and_keeps_names_as_text(tmp_path):
 
 
 def test_a_short_demo_beats_the_mean_pose(tmp_path):
-    characters = {"TrainSet": 150, "ValSet": 1, "TestSet": 20}
-    short = {"train_cfg.max_iters": 400, "default_hooks.schedule.iters_2d": 20}
+    characters = {"TrainSet": 250, "ValSet": 1, "TestSet": 20}
+    short = {"train_cfg.max_iters": 900, "default_hooks.schedule.iters_2d": 20}
     ((_, error, baseline),) = run_demo(tmp_path, ["spatial"], characters, short)
     assert error < 0.95 * baseline
     assert (tmp_path / "spatial/prediction/poses.mp4").is_file()

@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
+import yaml
 from PIL import Image
 
 from sepose import load_model
@@ -45,7 +46,7 @@ def test_the_script_shows_that_the_stock_model_is_not_equivariant(coco, checkpoi
 @pytest.mark.parametrize(
     ("stock", "switch"),
     [
-        ("rtmpose/coco/rtmpose-t_8xb256-420e_coco-256x192.py", "flag"),
+        ("rtmpose/coco/rtmpose-s_8xb256-420e_coco-256x192.py", "flag"),
         (
             "topdown_regression/coco/td-reg_mobilenetv2_rle-pretrained-8xb64-210e_coco-256x192.py",
             "line",
@@ -127,3 +128,9 @@ def test_bad_arguments_are_named_before_the_run(coco, checkpoint, tmp_path):
     assert "none.pth: no such checkpoint" in message("demo_sepose", tmp_path / "none.pth")
     assert "--out takes a file" in message("demo_sepose", checkpoint, "--out", "metrics.txt")
     assert "does not fit" in message("sepose_res50_coco", checkpoint)
+
+
+def test_yaml_metrics_are_plain_numbers(coco, checkpoint, tmp_path):
+    flags = ("--data-root", coco, "--work-dir", tmp_path, "--out", tmp_path / "m.yaml", *NO_CURVE)
+    main([str(argument) for argument in ("test", "demo_sepose", checkpoint, *flags)])
+    assert 0 <= yaml.safe_load((tmp_path / "m.yaml").read_text())["PCK"] <= 1

@@ -7,9 +7,10 @@ import torch
 from sepose.cli import main
 from sepose.engine import running
 from sepose.engine.checkpoints import read_checkpoint
-from tests.support import MMPOSE_FILES, ROOT, python, refusal
+from tests.support import MMPOSE_FILES, ROOT, TWO_PLAIN_EPOCHS, python, refusal
 
 LABELS = "annotations/person_keypoints_train2017.json"
+CROP = "train_dataloader.dataset.pipeline.3"
 ONE_EPOCH = ("--cfg-options", "train_cfg.max_epochs=1")
 
 
@@ -27,7 +28,7 @@ def data(coco, tmp_path):
 def test_a_resumed_run_ends_with_the_same_weights(coco, checkpoint, tmp_path):
     shutil.copy(checkpoint.with_name("epoch_1.pth"), tmp_path)
     (tmp_path / "last_checkpoint").write_text(str(tmp_path / "epoch_1.pth"))
-    main(arguments(coco, tmp_path, "--resume", "--cfg-options", "train_cfg.max_epochs=2"))
+    main(arguments(coco, tmp_path, "--resume", "--cfg-options", *TWO_PLAIN_EPOCHS))
     resumed, unbroken = read_checkpoint(tmp_path / "epoch_2.pth"), read_checkpoint(checkpoint)
     torch.testing.assert_close(resumed["state_dict"], unbroken["state_dict"])
     assert "resumed epoch: 1, iter: 2" in next(tmp_path.glob("*/*.log")).read_text()
@@ -91,17 +92,34 @@ def test_a_keypoint_count_that_does_not_match_the_head(data, tmp_path):
 @pytest.mark.parametrize(
     ("override", "message"),
     [
-        ("train_dataloader.dataset.pipeline.2.input_size=(60,64)", "60×64 is not a multiple"),
-        ("train_dataloader.dataset.pipeline.2.input_size=(96,64)", "makes 24×16 heatmaps"),
+        (f"{CROP}.input_size=(60,64) model.head.decoder.input_size=(60,64)", "60×64 is not a"),
+        (f"{CROP}.input_size=(96,64) model.head.decoder.input_size=(96,64)", "makes 24×16"),
+        (f"{CROP}.input_size=(96,64)", "decoder has input_size=(64, 64)"),
+        (f"{CROP}.use_udp=True", "use_udp=True, but"),
+        ("optim_wrapper.optimizer.type=Adamw", "cannot build its optimizer"),
         ("model.head.ssp=cubic", "ssp is 'cubic'"),
         ("model.head.type=HeatmapHead", "needs an SSPHead"),
     ],
 )
 def test_settings_that_do_not_fit(override, message, coco, tmp_path):
-    assert message in refusal(main, *arguments(coco, tmp_path, "--cfg-options", override))
+    assert message in refusal(main, *arguments(coco, tmp_path, "--cfg-options", *override.split()))
 
 
 def test_resuming_from_a_truncated_checkpoint(coco, checkpoint, tmp_path):
     (tmp_path / "cut.pth").write_bytes(checkpoint.read_bytes()[:5000])
     message = refusal(main, *arguments(coco, tmp_path, "--resume", tmp_path / "cut.pth"))
     assert "cut.pth: the checkpoint is truncated" in message
+
+
+def test_resuming_from_another_models_checkpoint(coco, checkpoint, tmp_path):
+    deeper = ("--resume", checkpoint, "--cfg-options", "model.backbone.depth=34")
+    assert "does not fit" in refusal(main, *arguments(coco, tmp_path, *deeper))
+
+
+def test_initial_weights_that_match_nothing(coco, checkpoint, tmp_path):
+    init = "model.backbone.init_cfg"
+    options = (*ONE_EPOCH, f"{init}.type=Pretrained", f"{init}.checkpoint={checkpoint}")
+    options += (f"{init}._delete_=True",)
+    assert "lacks most of the backbone" in refusal(main, *arguments(coco, tmp_path, *options))
+    main(arguments(coco, tmp_path, *options, f"{init}.prefix=backbone"))
+    assert (tmp_path / "epoch_1.pth").is_file()

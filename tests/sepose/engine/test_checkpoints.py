@@ -10,6 +10,7 @@ from safetensors.torch import save_file
 
 from sepose import InputError, compat, load_model
 from sepose.engine.checkpoints import read_checkpoint
+from sepose.engine.configs import read_config
 
 
 @pytest.fixture(params=["this torch", "an older torch"])
@@ -83,3 +84,11 @@ def test_a_hub_name_asks_for_its_safetensors(tmp_path, monkeypatch):
     assert read_checkpoint("hf://timm/resnet18.a1_in1k")["weight"].tolist() == [1, 1]
     with pytest.raises(InputError, match="hf://timm/other: cannot download"):
         read_checkpoint("hf://timm/other")
+
+
+def test_a_deeper_models_checkpoint_is_refused(tmp_path):
+    deeper = read_config("demo_sepose")
+    deeper.model.backbone.depth = 34
+    torch.save(load_model(deeper).state_dict(), tmp_path / "deeper.pth")
+    with pytest.raises(InputError, match=r"layers more, such as backbone\.layer1\.2"):
+        load_model("demo_sepose", tmp_path / "deeper.pth")

@@ -26,3 +26,8 @@ def test_every_config_agrees_with_itself_and_predicts(name):
 def test_an_unknown_name_lists_the_known_ones():
     with pytest.raises(InputError, match=r"sepose_res51: no such config.*sepose_res50_coco"):
         load_model("sepose_res51")
+
+
+def test_an_unusable_device_is_named():
+    with pytest.raises(InputError, match="device gpu: cannot use it"):
+        load_model("demo_sepose", device="gpu")

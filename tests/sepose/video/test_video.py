@@ -20,8 +20,12 @@ def test_a_video_of_odd_size_keeps_its_order_and_times(tmp_path):
 def test_a_folder_is_read_in_the_order_of_its_numbers(tmp_path):
     for name, level in (("f10.PNG", 3), ("f9.png", 2), ("F0001.png", 1), (".hidden.png", 9)):
         write_image(tmp_path / name, np.full((4, 4, 3), level, np.uint8))
-    frames = open_footage(tmp_path, folder_fps=2).frames
+    with pytest.warns(UserWarning, match="missing, such as after F0001.png"):
+        frames = open_footage(tmp_path, folder_fps=2).frames
     assert [(frame.time, frame.image.max()) for frame in frames] == [(0, 1), (0.5, 2), (1, 3)]
+    write_image(tmp_path / "f0009.png", np.zeros((4, 4, 3), np.uint8))
+    with pytest.raises(InputError, match="have the same frame number"):
+        open_footage(tmp_path)
 
 
 def test_what_is_not_footage_is_named(tmp_path):

@@ -1,4 +1,4 @@
-"""Finding bad input before a long run."""
+"""Finding bad data before a long run."""
 
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,7 +15,6 @@ from sepose.engine.data_paths import dataset_configs
 from sepose.engine.wrappers import bare_model
 from sepose.errors import InputError, blaming
 from sepose.images import check_image
-from sepose.models import APSResNet, SSPHead
 
 
 def check_data(runner: Runner, phase: str) -> None:
@@ -32,7 +31,7 @@ def check_data(runner: Runner, phase: str) -> None:
             )
         sources += [str(source), *filter(None, map(dataset.get, ("bbox_file", "headbox_file")))]
     source_names = " or ".join(sources)
-    with blaming(source_names, f"cannot set up the {phase} data"):
+    with blaming(source_names, f"cannot load it as {runner.cfg.filename} asks"):
         loader = getattr(runner, f"{phase}_loop").dataloader
     loader = getattr(loader, "_dataloader", loader)
     if len(loader.dataset) == 0:
@@ -43,13 +42,19 @@ def check_data(runner: Runner, phase: str) -> None:
             f"{loader.batch_size}; lower {phase}_dataloader.batch_size"
         )
     model = bare_model(runner)
-    if isinstance(model, TopdownPoseEstimator):
-        if isinstance(model.backbone, APSResNet) and not isinstance(model.head, SSPHead):
+    data = loader.dataset
+    has_people = isinstance(data, BaseCocoStyleDataset | CombinedDataset)
+    if has_people and isinstance(model, TopdownPoseEstimator):
+        _check_people(data, _head_keypoints(model, data), source_names)
+    if phase == "val" and hasattr(data, "check_frames"):  # the first validation may be days away
+        data.check_frames()
+    drawing = runner.cfg.get("default_hooks", {}).get("visualization") or {}
+    if phase != "train" and drawing.get("enable"):
+        picture = data.get_data_info(0).get("img_path")
+        if not picture or not Path(picture).is_file():
             raise InputError(
-                f"{runner.cfg.filename}: APSResNet needs an SSPHead to read its phases"
+                f"{source_names}: its {phase} images are not files, so cannot be shown"
             )
-        if isinstance(loader.dataset, BaseCocoStyleDataset | CombinedDataset):
-            _check_people(loader.dataset, _head_keypoints(model, loader.dataset), source_names)
 
 
 def _head_keypoints(model: TopdownPoseEstimator, dataset: BaseDataset) -> int | None:

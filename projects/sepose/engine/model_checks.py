@@ -1,0 +1,53 @@
+"""Finding parts of a model's config that do not fit each other."""
+
+from mmengine.config import Config
+from mmengine.runner import CheckpointLoader
+from mmpose.models import HRNet, ResNet
+from mmpose.models.pose_estimators.base import BasePoseEstimator
+
+from sepose.codecs import GDPEHeatmap
+from sepose.engine.configs import as_list
+from sepose.errors import InputError, blaming
+from sepose.models import APSResNet, SSPHead
+
+
+def check_model(model: BasePoseEstimator, cfg: Config, phases: list[str]) -> None:
+    """Refuse a head that cannot read the backbone, or a crop that the decoder would misread."""
+    head = getattr(model, "head", None)
+    if isinstance(getattr(model, "backbone", None), APSResNet) and not isinstance(head, SSPHead):
+        raise InputError(f"{cfg.filename}: APSResNet needs an SSPHead to read its phases")
+    decoder = getattr(head, "decoder", None)
+    if not isinstance(decoder, GDPEHeatmap):
+        return
+    for phase in phases:
+        dataset = (cfg.get(f"{phase}_dataloader") or {}).get("dataset", {})
+        for step in as_list(dataset.get("pipeline")):
+            if step["type"] not in ("TopdownAffine", "CropFrames"):
+                continue
+            crop = (tuple(step["input_size"]), step.get("use_udp", False))
+            if crop != (tuple(decoder.input_size), decoder.use_udp):
+                raise InputError(
+                    f"{cfg.filename}: the {phase} pipeline has input_size={crop[0]} and "
+                    f"use_udp={crop[1]}, but the head's decoder has "
+                    f"input_size={decoder.input_size} and use_udp={decoder.use_udp}"
+                )
+
+
+def check_pretrained_weights(model: BasePoseEstimator) -> None:
+    """Refuse initial weights that leave most of a backbone random. MMEngine would only warn."""
+    for network in model.modules():
+        init = getattr(network, "init_cfg", None)
+        if not isinstance(network, ResNet | HRNet) or not isinstance(init, dict):
+            continue
+        if init["type"] != "Pretrained":
+            continue
+        with blaming(init["checkpoint"], "cannot read the initial weights"):
+            checkpoint = CheckpointLoader.load_checkpoint(init["checkpoint"], "cpu")
+        saved = {key.removeprefix("module.") for key in checkpoint.get("state_dict", checkpoint)}
+        prefix = init["prefix"].rstrip(".") + "." if init.get("prefix") else ""
+        wanted = [prefix + name for name, _ in network.named_parameters()]
+        if 2 * len(saved.intersection(wanted)) < len(wanted):
+            raise InputError(
+                f"{init['checkpoint']}: it lacks most of the backbone's weights, which are named "
+                f"like {wanted[0]}. Check init_cfg's checkpoint and prefix"
+            )
