@@ -9,6 +9,7 @@ train_cfg = dict(max_epochs=200, val_interval=10)
 optim_wrapper = dict(optimizer=dict(type="Adam", lr=1e-3))
 param_scheduler = [dict(type="MultiStepLR", milestones=[140, 180, 190], gamma=0.1)]
 auto_scale_lr = dict(base_batch_size=64)
+default_hooks = dict(logger=dict(interval=5))  # a step takes many seconds on a CPU
 
 train_pipeline = [
     dict(type="LoadImage"),

@@ -1,3 +1,5 @@
+import av
+import cv2
 import numpy as np
 import pytest
 
@@ -15,6 +17,20 @@ def test_a_video_of_odd_size_keeps_its_order_and_times(tmp_path):
     frames = list(open_footage(tmp_path / "clip.mp4").frames)
     assert [frame.time for frame in frames] == pytest.approx(np.arange(5) * 1001 / 30000)
     assert [frame.image.mean() for frame in frames] == pytest.approx(range(0, 200, 40), abs=3)
+
+
+def test_a_rotated_video_comes_upright_as_in_opencv(tmp_path):
+    image = np.zeros((32, 64, 3), np.uint8)
+    image[:16, 48:] = 255
+    with av.open(tmp_path / "phone.mp4", "w") as container:
+        stream = container.add_stream("libx264", 10, width=64, height=32)
+        stream.set_display_rotation(90)
+        container.mux(stream.encode(av.VideoFrame.from_ndarray(image)) + stream.encode())
+    peer = cv2.VideoCapture(str(tmp_path / "phone.mp4"))
+    peer.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+    (frame,) = open_footage(tmp_path / "phone.mp4").frames
+    assert frame.image.shape == (64, 32, 3)
+    assert np.abs(frame.image.astype(int) - peer.read()[1]).mean() < 1
 
 
 def test_a_folder_is_read_in_the_order_of_its_numbers(tmp_path):
