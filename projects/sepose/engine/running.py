@@ -1,5 +1,6 @@
 """Training and testing a config, with its input checked first."""
 
+import itertools
 from pathlib import Path
 
 from mmengine.config import Config
@@ -19,6 +20,8 @@ from sepose.engine.data_paths import do_without_absent_files
 from sepose.engine.model_checks import check_model, check_pretrained_weights
 from sepose.engine.wrappers import bare_model
 from sepose.errors import InputError, blaming
+
+_RUNS = itertools.count()
 
 
 def train(cfg: Config, amp: bool = False) -> Runner:
@@ -65,6 +68,10 @@ def _checked_runner(cfg: Config, phases: list[str], notes: list[str]) -> Runner:
     for loader in (cfg.get(f"{phase}_dataloader") or {} for phase in phases):
         if not loader.get("num_workers"):  # torch refuses to keep no workers alive
             loader["persistent_workers"] = False
+    # MMEngine names a run by its second, and runs of one name share their log and their history.
+    if run := next(_RUNS):
+        name = cfg.get("experiment_name") or Path(cfg.filename or "run").stem
+        cfg.experiment_name = f"{name}_{run}"
     with blaming(cfg.filename, "cannot set up the run"):
         runner = Runner.from_cfg(cfg)
     check_model(bare_model(runner), cfg, phases)
