@@ -89,17 +89,24 @@ class SSPHead(HeatmapHead):
         """Heatmaps on the lattice that APS chose, and its (B, 2) offset in cells."""
         if not isinstance(feats[-1], PhasedFeatures):
             raise InputError("SSPHead needs the phases of an APSResNet backbone, with no neck")
-        x, phases = feats[-1]
-        upsamplings = sum(isinstance(m, nn.ConvTranspose2d) for m in self.deconv_layers.modules())
-        leftover = phases.shape[1] - upsamplings
+        phases = feats[-1].phases
+        leftover = phases.shape[1] - len(self._transposed_convs())
         if leftover < 0:
             raise InputError("SSPHead has more transposed convs than the backbone has halvings")
-        maps = self.final_layer(self.conv_layers(self.deconv_layers(x)))
-        # APS-U. Circular layers commute with rolls, so one roll of the maps serves every level.
-        maps = roll(maps, phase_offset(phases[:, leftover:]))
+        maps = self._upsampled_maps(feats)
         maps = maps.to(torch.promote_types(maps.dtype, torch.float32))
         offset = phase_offset(phases[:, :leftover]).to(maps.dtype) / 2**leftover
         return maps, torch.zeros_like(offset) if self.ssp == "none" else offset
+
+    def _upsampled_maps(self, feats: Sequence[PhasedFeatures]) -> Tensor:
+        x, phases = feats[-1]
+        maps = self.final_layer(self.conv_layers(self.deconv_layers(x)))
+        # APS-U. Circular layers commute with rolls, so one roll of the maps serves every level.
+        undone = phases[:, phases.shape[1] - len(self._transposed_convs()) :]
+        return roll(maps, phase_offset(undone))
+
+    def _transposed_convs(self) -> list[nn.ConvTranspose2d]:
+        return [m for m in self.deconv_layers.modules() if isinstance(m, nn.ConvTranspose2d)]
 
     def _at_origin(self, maps: Tensor, offset: Tensor) -> Tensor:
         if self.ssp == "none":
@@ -128,6 +135,8 @@ class SSPHead(HeatmapHead):
         return predictions
 
     def _decoded_cell_size(self) -> np.ndarray:
+        if hasattr(self.decoder, "decoded_cell_size"):
+            return self.decoder.decoded_cell_size
         if isinstance(self.decoder, UDPHeatmap):
             return np.array(self.decoder.input_size) / (np.array(self.decoder.heatmap_size) - 1)
-        return getattr(self.decoder, "decoded_cell_size", self.decoder.scale_factor)
+        return self.decoder.scale_factor

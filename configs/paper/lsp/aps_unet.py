@@ -1,0 +1,8 @@
+"""Plain APS on an asymmetric U-Net, whose encoder is the others' ResNet."""
+
+_base_ = ["./simple.py"]
+
+model = dict(
+    backbone=dict(type="APSResNet", out_indices=(0, 1, 2, 3)),
+    head=dict(type="APSUNetHead", skip_channels=(64, 128, 256)),
+)

@@ -1,0 +1,5 @@
+"""SimpleBaseline with blur pooling."""
+
+_base_ = ["./simple.py"]
+
+model = dict(backbone=dict(type="BlurResNet"))

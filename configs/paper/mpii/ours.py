@@ -1,0 +1,3 @@
+"""The paper's method."""
+
+_base_ = ["../../sepose_res50_mpii.py"]
