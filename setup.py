@@ -1,6 +1,7 @@
 """Package layout, and a Python check whose message says what to do."""
 
 import sys
+from pathlib import Path
 
 from setuptools import find_packages, setup
 
@@ -10,7 +11,10 @@ if sys.version_info[:2] not in ((3, 10), (3, 11)):
         "Install Python 3.11 and make the environment with it: python3.11 -m venv .venv"
     )
 
+config_folders = {".".join(file.parent.parts) for file in Path("configs").rglob("*.py")}
+
 setup(
-    packages=[*find_packages("projects"), "sepose.configs", "sepose.configs._base_"],
+    packages=[*find_packages("projects"), *(f"sepose.{name}" for name in sorted(config_folders))],
+    package_data={"sepose.experiments.comparison": ["*.html"]},
     package_dir={"": "projects", "sepose.configs": "configs"},
 )

@@ -7,5 +7,6 @@ compat.apply()  # before anything imports mmpose
 from sepose import codecs, datasets, engine, evaluation, models  # noqa: E402, F401
 from sepose.engine.loading import load_model  # noqa: E402
 from sepose.errors import InputError  # noqa: E402
+from sepose.experiments.swapping import swap  # noqa: E402
 
-__all__ = ["InputError", "load_model"]
+__all__ = ["InputError", "load_model", "swap"]

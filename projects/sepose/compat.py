@@ -42,6 +42,14 @@ def load_without_running_code(path: str | Path) -> Any:
     return torch.load(path, map_location="cpu", pickle_module=restricted, weights_only=False)
 
 
+def use_torchvision_roi_align(model: torch.nn.Module) -> None:
+    """Let a two-stage detector, such as Faster R-CNN, run without mmcv's compiled ops."""
+    if isinstance(sys.modules.get("mmcv._ext"), _MissingOps):
+        for layer in model.modules():
+            if type(layer).__name__ == "RoIAlign":
+                layer.use_torchvision = True  # type: ignore[assignment]
+
+
 def _explain_missing_libgl() -> None:
     try:
         import cv2  # noqa: F401

@@ -79,6 +79,12 @@ def read_checkpoint(source: str | Path) -> dict:
 def load_all_weights(model: nn.Module, source: str | Path) -> dict:
     """Load `source` into `model`, refusing it unless its layers are the model's. Returns `meta`."""
     checkpoint = read_checkpoint(source)
+    set_all_weights(model, checkpoint, source)
+    return checkpoint.get("meta", {})
+
+
+def set_all_weights(model: nn.Module, checkpoint: dict, source: str | Path) -> None:
+    """`load_all_weights`, for a checkpoint that has been read from `source` already."""
     saved = checkpoint.get("state_dict", checkpoint)
     weights = type(saved)((key.removeprefix("module."), value) for key, value in saved.items())
     if hasattr(saved, "_metadata"):
@@ -98,4 +104,3 @@ def load_all_weights(model: nn.Module, source: str | Path) -> dict:
             f"{source}: the checkpoint does not fit the config's model: it has {len(layers)} "
             f"layers more, such as {layers[0]}"
         )
-    return checkpoint.get("meta", {})

@@ -1,8 +1,14 @@
 """Finding and reading configs."""
 
+import difflib
+import sys
+from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import Any
 
+import mmpose
 from mmengine.config import Config
+from mmengine.utils import import_modules_from_strings
 
 from sepose.errors import InputError, blaming
 
@@ -11,19 +17,51 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 SHIPPED = (
     _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parents[1] / "configs"
 )
+MMPOSE_CONFIGS = Path(mmpose.__file__).resolve().parent / ".mim" / "configs"
+
+Place = tuple[str | int, ...]
+"""The keys and indices that lead to a part of a config."""
 
 
-def read_config(config: str | Path) -> Config:
-    """Read a config from its path, or a shipped one from its bare name."""
-    path = Path(config)
-    if not path.is_file():
-        shipped = {file.stem: file for file in sorted(SHIPPED.glob("*.py"))}
-        name = str(config).removesuffix(".py")
-        if name not in shipped:
-            raise InputError(f"{config}: no such config. The shipped ones are {', '.join(shipped)}")
-        path = shipped[name]
+def find_config(config: str | Path) -> Path:
+    """The file of a config, given its path, or the name of one of ours or of MMPose's."""
+    if Path(config).is_file():
+        return Path(config)
+    ours = {
+        file.relative_to(SHIPPED).with_suffix("").as_posix(): file
+        for file in sorted(SHIPPED.rglob("*.py"))
+    }
+    known = dict(ours)
+    for file in MMPOSE_CONFIGS.glob("[!_]*/**/*.py"):
+        known[file.stem] = known[file.relative_to(MMPOSE_CONFIGS).as_posix()[:-3]] = file
+    name = Path(config).as_posix().removeprefix("mmpose::").removesuffix(".py")
+    if name not in known:
+        similar = difflib.get_close_matches(name, known)
+        hint = similar or [name for name in ours if "/" not in name]
+        lead = "Similar names are" if similar else "The shipped ones include"
+        raise InputError(f"{config}: no such config. {lead} {', '.join(hint)}")
+    return known[name]
+
+
+def read_config(config: str | Path, import_modules: bool = True) -> Config:
+    """Read what `find_config` finds. Its `custom_imports` may lie here, or beside it."""
+    path = find_config(config)
     with blaming(path, "cannot read the config"):
-        return Config.fromfile(path)
+        cfg = Config.fromfile(path, import_custom_modules=False)
+    if import_modules and cfg.get("custom_imports"):
+        _import_custom_modules(cfg)
+    return cfg
+
+
+def _import_custom_modules(cfg: Config) -> None:
+    folders = [Path.cwd(), Path(cfg.filename).resolve().parent]
+    # They stay on the path, since a loader's workers import the modules again.
+    sys.path += [
+        str(f) for f in folders if str(f) not in sys.path and SHIPPED not in (f, *f.parents)
+    ]
+    problem = "cannot load its custom_imports; run from its project's folder, or set PYTHONPATH"
+    with blaming(cfg.filename, problem):
+        import_modules_from_strings(**cfg.custom_imports)
 
 
 def as_list(value: object) -> list:
@@ -31,3 +69,26 @@ def as_list(value: object) -> list:
     if value is None:
         return []
     return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def nested_dicts(value: Any, place: Place = ()) -> Iterator[tuple[Place, dict]]:
+    """Every dict in a config or in a part of one, outermost first."""
+    if isinstance(value, dict):
+        yield place, value
+    if isinstance(value, dict | Config):
+        for key, item in value.items():
+            yield from nested_dicts(item, (*place, key))
+    elif isinstance(value, list | tuple):
+        for index, item in enumerate(value):
+            yield from nested_dicts(item, (*place, index))
+
+
+def type_name(part: dict | None) -> str:
+    """A part's `type`, without its scope, whether it is a string or a class."""
+    kind = (part or {}).get("type", "")
+    return str(getattr(kind, "__name__", kind)).rpartition(".")[2]
+
+
+def parts_of_type(value: Any, names: Collection[str]) -> list[tuple[Place, dict]]:
+    """Those of `nested_dicts` whose type is among `names`."""
+    return [(place, part) for place, part in nested_dicts(value) if type_name(part) in names]

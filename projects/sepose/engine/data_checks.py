@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+from mmengine.config import Config
 from mmengine.dataset import BaseDataset
 from mmengine.runner import Runner
 from mmpose.datasets import CombinedDataset, KeypointConverter
@@ -11,6 +12,7 @@ from mmpose.datasets.datasets.base import BaseCocoStyleDataset
 from mmpose.models import TopdownPoseEstimator
 from tqdm import tqdm
 
+from sepose.engine.configs import nested_dicts
 from sepose.engine.data_paths import dataset_configs
 from sepose.engine.wrappers import bare_model
 from sepose.errors import InputError, blaming
@@ -19,18 +21,7 @@ from sepose.images import check_image
 
 def check_data(runner: Runner, phase: str) -> None:
     """Build the loop of `phase`, and refuse data that would stop it or be misread."""
-    sources = []
-    for dataset in dataset_configs(runner.cfg, phase):
-        root = Path(dataset.get("data_root") or "")
-        if not root.is_dir():
-            raise InputError(f"{root}: no such data folder. Name yours with --data-root")
-        source = root / (dataset.get("ann_file") or "")
-        if not source.exists():
-            raise InputError(
-                f"{source}: no such annotation file. Is the data folder the right one?"
-            )
-        sources += [str(source), *filter(None, map(dataset.get, ("bbox_file", "headbox_file")))]
-    source_names = " or ".join(sources)
+    source_names = check_sources(runner.cfg, phase)
     with blaming(source_names, f"cannot load it as {runner.cfg.filename} asks"):
         loader = getattr(runner, f"{phase}_loop").dataloader
     loader = getattr(loader, "_dataloader", loader)
@@ -45,7 +36,7 @@ def check_data(runner: Runner, phase: str) -> None:
     data = loader.dataset
     has_people = isinstance(data, BaseCocoStyleDataset | CombinedDataset)
     if has_people and isinstance(model, TopdownPoseEstimator):
-        _check_people(data, _head_keypoints(model, data), source_names)
+        check_people(model, data, source_names)
     if phase == "val" and hasattr(data, "check_frames"):  # the first validation may be days away
         data.check_frames()
     drawing = runner.cfg.get("default_hooks", {}).get("visualization") or {}
@@ -55,6 +46,30 @@ def check_data(runner: Runner, phase: str) -> None:
             raise InputError(
                 f"{source_names}: its {phase} images are not files, so cannot be shown"
             )
+
+
+def check_sources(cfg: Config, phase: str) -> str:
+    """Refuse a missing folder or file of `phase`. Returns the files' names, for messages."""
+    sources = []
+    for dataset in dataset_configs(cfg, phase):
+        root = Path(dataset.get("data_root") or "")
+        if not root.is_dir():
+            raise InputError(f"{root}: no such data folder. Name yours with --data-root")
+        source = root / (dataset.get("ann_file") or "")
+        if not source.exists():
+            raise InputError(
+                f"{source}: no such annotation file. Is the data folder the right one?"
+            )
+        sources += [str(source), *filter(None, map(dataset.get, ("bbox_file", "headbox_file")))]
+    for _, part in nested_dicts(cfg.get(f"{phase}_dataloader")):
+        skeleton = Path(part.get("from_file") or ".")
+        # MMPose would put its own file of that name, such as coco.py, in a missing one's place.
+        if not skeleton.exists() and skeleton.parts[-3:-1] != ("_base_", "datasets"):
+            raise InputError(
+                f"{skeleton}: no such metainfo file. Run from the folder that "
+                f"{cfg.filename} means it to be relative to"
+            )
+    return " or ".join(sources)
 
 
 def _head_keypoints(model: TopdownPoseEstimator, dataset: BaseDataset) -> int | None:
@@ -73,8 +88,9 @@ def _head_keypoints(model: TopdownPoseEstimator, dataset: BaseDataset) -> int | 
     return getattr(head, "num_joints", None) or getattr(head, "out_channels", None)
 
 
-def _check_people(dataset: BaseDataset, expected: int | None, source: str) -> None:
-    images = set()
+def check_people(model: TopdownPoseEstimator, dataset: BaseDataset, source: str) -> None:
+    """Refuse labels that do not fit `model` or are not finite, and images that do not decode."""
+    expected, images = _head_keypoints(model, dataset), set()
     for index in range(len(dataset)):
         person = dataset.get_data_info(index)
         labelled = person["keypoints"].shape[1]

@@ -3,11 +3,10 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from mmengine.config import Config
 
-from sepose.engine.configs import as_list
+from sepose.engine.configs import as_list, nested_dicts
 from sepose.errors import InputError
 
 PHASES = ("train", "val", "test")
@@ -50,7 +49,7 @@ def move_data_root(cfg: Config, folder: str | Path) -> None:
 
     # Two phases may hold the very same dict, which must move only once.
     evaluators = [cfg.get(f"{phase}_evaluator") for phase in PHASES]
-    parts = {id(part): part for part in [*datasets, *_nested_dicts(evaluators)]}
+    parts = {id(part): part for part in [*datasets, *dict(nested_dicts(evaluators)).values()]}
     for part in parts.values():
         rooted = bool(part.get("data_root"))
         for key in ("data_root", *_FILE_KEYS):
@@ -104,12 +103,3 @@ def _without_head_boxes(metric: dict) -> dict:
     if metric.get("type") != "MpiiPCKAccuracy":
         return metric
     return {"type": "PCKAccuracy", "thr": 0.1, "norm_item": "bbox", "prefix": "box-normalised"}
-
-
-def _nested_dicts(value: Any) -> Iterator[dict]:
-    if isinstance(value, dict):
-        yield value
-        value = list(value.values())
-    if isinstance(value, list | tuple):
-        for item in value:
-            yield from _nested_dicts(item)

@@ -10,6 +10,7 @@ from mmpose.models import TopdownPoseEstimator
 from mmpose.registry import DATASETS, HOOKS
 from tqdm import tqdm
 
+from sepose.engine.codec_checks import warn_of_codec_disagreement
 from sepose.engine.wrappers import bare_model
 from sepose.errors import InputError
 from sepose.evaluation.equivariance_error import EquivarianceError
@@ -30,6 +31,9 @@ class EquivarianceHook(Hook):
 
     def __init__(self, **options: Any) -> None:
         self.metric = EquivarianceError(**options)
+
+    def before_run(self, runner: Runner) -> None:
+        warn_of_codec_disagreement(runner.cfg)  # MMPose's own scripts run none of our checks
 
     def before_test_epoch(self, runner: Runner) -> None:
         metrics = runner.test_loop.evaluator.metrics

@@ -30,10 +30,7 @@ def load_model(
     """
     from mmpose.apis import init_model  # slow to import, and training does not need it
 
-    if device is None:
-        device = "cuda" if torch.cuda.is_available() else "cpu"
-    with blaming(f"device {device}", "cannot use it"):
-        torch.empty(0, device=device)
+    device = usable_device(device)
     cfg = config if isinstance(config, Config) else read_config(config)
     with blaming(cfg.filename or "the config", "cannot build its model"):
         model = init_model(copy.deepcopy(cfg), device=device)
@@ -42,3 +39,12 @@ def load_model(
         meta = load_all_weights(model, checkpoint)
         model.dataset_meta = meta.get("dataset_meta", model.dataset_meta)
     return model
+
+
+def usable_device(device: str | torch.device | None) -> str | torch.device:
+    """`device` if it works, or by default the GPU if there is one."""
+    if device is None:
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+    with blaming(f"device {device}", "cannot use it"):
+        torch.empty(0, device=device)
+    return device

@@ -6,6 +6,7 @@ from mmpose.models import HRNet, ResNet
 from mmpose.models.pose_estimators.base import BasePoseEstimator
 
 from sepose.codecs import GDPEHeatmap
+from sepose.engine.codec_checks import warn_of_codec_disagreement
 from sepose.engine.configs import as_list
 from sepose.errors import InputError, blaming
 from sepose.models import APSResNet, SSPHead
@@ -13,6 +14,7 @@ from sepose.models import APSResNet, SSPHead
 
 def check_model(model: BasePoseEstimator, cfg: Config, phases: list[str]) -> None:
     """Refuse a head that cannot read the backbone, or a crop that the decoder would misread."""
+    warn_of_codec_disagreement(cfg)
     head = getattr(model, "head", None)
     if isinstance(getattr(model, "backbone", None), APSResNet) and not isinstance(head, SSPHead):
         raise InputError(f"{cfg.filename}: APSResNet needs an SSPHead to read its phases")
@@ -25,7 +27,9 @@ def check_model(model: BasePoseEstimator, cfg: Config, phases: list[str]) -> Non
             if step["type"] not in ("TopdownAffine", "CropFrames"):
                 continue
             crop = (tuple(step["input_size"]), step.get("use_udp", False))
-            if crop != (tuple(decoder.input_size), decoder.use_udp):
+            # Targets are drawn after the warp, so any warp suits training.
+            warp_differs = crop[1] != decoder.use_udp and phase != "train"
+            if crop[0] != tuple(decoder.input_size) or warp_differs:
                 raise InputError(
                     f"{cfg.filename}: the {phase} pipeline has input_size={crop[0]} and "
                     f"use_udp={crop[1]}, but the head's decoder has "

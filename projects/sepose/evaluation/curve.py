@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from sepose.files import replacing
@@ -21,10 +22,15 @@ def save_curves(models: Mapping[str, Mapping[str, Curve]], path: Path) -> None:
     for panel, mode in zip(panels, modes, strict=True):
         for name, curves in models.items():
             panel.plot(list(curves[mode]), list(curves[mode].values()), marker="o", label=name)
-        panel.set(title=_TITLES[mode], xlabel="shift in x and y (crop pixels)")
-        panel.grid(alpha=0.3)
+        label_panel(panel, mode)
     panels[0].set_ylabel("mean EE (crop pixels)")
     if any(models):
         panels[0].legend()
     with replacing(path) as partial:
         figure.savefig(partial, dpi=120)
+
+
+def label_panel(panel: Axes, mode: str) -> None:
+    """Give the panel of one mode its title, x axis and grid."""
+    panel.set(title=_TITLES[mode], xlabel="shift in x and y (crop pixels)")
+    panel.grid(alpha=0.3)

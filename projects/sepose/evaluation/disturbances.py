@@ -63,7 +63,7 @@ class Scene:
 
 def crop_pixel_size(data: dict, input_size: np.ndarray) -> float:
     """EE's unit: the image pixels in one pixel of the stock crop of the person's box."""
-    _, size = _centre_and_size(data)
+    _, size = centre_and_size(data)
     return float((size * STOCK_PADDING / input_size).max())
 
 
@@ -75,13 +75,12 @@ def disturbed_scenes(
     if disturbance.mode in ("window", "subpixel"):
         # The box moves against the shift, so that the person moves with it, as under a roll.
         shift = disturbance.shift if disturbance.mode == "window" else (0.5, 0.5)
-        return None, Scene(_with_box(data, -np.array(shift) * unit), still)
+        return None, Scene(_with_moved_box(data, -np.array(shift) * unit), still)
 
     random = np.random.default_rng([*seed, MODES.index(disturbance.mode)])
 
     def noisy(moved: np.ndarray) -> dict:
-        slip = random.normal(0, CENTRE_NOISE, 2) * input_size * unit
-        return _with_box(data, moved + slip, float(np.exp(random.normal(0, LOG_SCALE_NOISE))))
+        return with_box_noise(data, input_size, random, moved=moved)
 
     if disturbance.mode == "box":
         return Scene(noisy(still), still), Scene(noisy(still), still)
@@ -96,16 +95,39 @@ def disturbed_scenes(
     return before, after
 
 
-def _centre_and_size(data: dict) -> tuple[np.ndarray, np.ndarray]:
+def with_box_noise(
+    data: dict,
+    input_size: np.ndarray,
+    random: np.random.Generator,
+    strength: float = 1,
+    moved: np.ndarray | float = 0,
+) -> dict:
+    """A person whose box has `moved`, and has `strength` times the noise of the `box` mode."""
+    crop_side = input_size * crop_pixel_size(data, input_size)
+    slip = random.normal(0, strength * CENTRE_NOISE, 2) * crop_side
+    zoom = float(np.exp(random.normal(0, strength * LOG_SCALE_NOISE)))
+    return _with_moved_box(data, moved + slip, zoom)
+
+
+def with_box(data: dict, corners: np.ndarray) -> dict:
+    """A person with the box (x1, y1, x2, y2), in each of the forms that their dataset gives."""
+    return _with_centre_and_size(data, (corners[:2] + corners[2:]) / 2, corners[2:] - corners[:2])
+
+
+def centre_and_size(data: dict) -> tuple[np.ndarray, np.ndarray]:
+    """Of a person's box, before any padding."""
     if "bbox_center" in data and "bbox_scale" in data:  # as MPII gives them
         return data["bbox_center"][0], data["bbox_scale"][0]
     corners = data["bbox"].reshape(2, 2)
     return corners.mean(0), corners[1] - corners[0]
 
 
-def _with_box(data: dict, move: np.ndarray, zoom: float = 1.0) -> dict:
-    centre, size = _centre_and_size(data)
-    centre, size = centre + move, size * zoom
+def _with_moved_box(data: dict, move: np.ndarray, zoom: float = 1.0) -> dict:
+    centre, size = centre_and_size(data)
+    return _with_centre_and_size(data, centre + move, size * zoom)
+
+
+def _with_centre_and_size(data: dict, centre: np.ndarray, size: np.ndarray) -> dict:
     box = {"bbox": np.concatenate([centre - size / 2, centre + size / 2])}
     if "bbox_center" in data and "bbox_scale" in data:
         box |= {"bbox_center": centre, "bbox_scale": size}

@@ -1,6 +1,7 @@
 """The EE metric."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -51,8 +52,10 @@ class EquivarianceError(BaseMetric):
             modes, shifts if isinstance(shifts, Sequence) else [shifts]
         )
         self.curve_modes = [mode for mode in SHIFTED_MODES if curve and mode in modes]
-        on_curve = list_disturbances(self.curve_modes, CURVE_SHIFTS)
-        self.disturbances = list(dict.fromkeys(self.reported + on_curve))
+        self.columns = {str(disturbance): [disturbance] for disturbance in self.reported}
+        for mode in self.curve_modes:
+            self.columns[f"{mode}(1-8)"] = list_disturbances([mode], CURVE_SHIFTS)
+        self.disturbances = list(dict.fromkeys(chain(*self.columns.values())))
         if not isinstance(seed, int) or seed < 0:
             raise InputError(f"EE's seed is a whole number of 0 or more, not {seed!r}")
         self.seed = seed
@@ -80,10 +83,9 @@ class EquivarianceError(BaseMetric):
             errors = np.array([[person[d] for d in disturbances] for person in results])
             return errors[~np.isnan(errors)].astype(np.float64)
 
-        groups = {str(disturbance): pooled(disturbance) for disturbance in self.reported}
+        groups = {name: pooled(*disturbances) for name, disturbances in self.columns.items()}
         for mode in self.curve_modes:
             steps = list_disturbances([mode], CURVE_SHIFTS)
-            groups[f"{mode}(1-8)"] = pooled(*steps)
             self.curves[mode] = {0: 0.0} | {d.shift[0]: float(pooled(d).mean()) for d in steps}
         if self.curves and self._curve_file:
             save_curves({"": self.curves}, self._curve_file)

@@ -12,6 +12,7 @@ from mmpose.models.pose_estimators.base import BasePoseEstimator
 from torch.utils.data import DataLoader, Dataset
 
 from sepose.errors import InputError
+from sepose.evaluation.accuracy import labelled_joints
 from sepose.evaluation.disturbances import (
     Disturbance,
     Scene,
@@ -78,8 +79,7 @@ class _DisturbedPeople(Dataset):
                 unit = crop_pixel_size(data, input_size)
                 comparison = _Comparison(add(before), add(after), expected, unit)
             comparisons[disturbance] = comparison
-        visible = sample.gt_instances.keypoints_visible[0]
-        return _Person(crops, comparisons, visible.reshape(len(visible), -1)[:, 0] > 0)
+        return _Person(crops, comparisons, labelled_joints(sample.gt_instances))
 
     def _cropped(self, data: dict) -> dict:
         labels = copy.deepcopy({key: value for key, value in data.items() if key != "img"})

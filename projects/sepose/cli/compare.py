@@ -1,0 +1,36 @@
+"""Compare the accuracy and EE of several models, as JSON and as one HTML page."""
+
+from argparse import ArgumentParser, Namespace
+
+from sepose.cli import experiment_options as shared
+from sepose.evaluation.disturbances import MODES
+from sepose.experiments.comparison.compare import compare, summary_table
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    shared.add_models(parser, "work_dirs/compare")
+    shared.add_people(parser)
+    add = parser.add_argument
+    add("--modes", nargs="+", choices=MODES, default=MODES, help="default: all")
+    add("--shifts", nargs="+", type=int, default=[1], metavar="S", help="default: 1")
+    add("--no-curve", action="store_true", help="skip the curve's shifts of 1 to 8")
+    add("--seed", type=int, default=0, help="of the noise in box and pan")
+
+
+def run(options: Namespace) -> None:
+    ee_options = {
+        "modes": options.modes,
+        "shifts": options.shifts,
+        "curve": not options.no_curve,
+        "seed": options.seed,
+    }
+    report = compare(
+        shared.entries(options),
+        shared.setting(options),
+        options.output,
+        ee_options,
+        options.people,
+        options.overwrite,
+    )
+    print(f"\n{summary_table(report)}\n\nEE is the mean, in crop pixels.", *report["data"]["notes"])
+    print(f"Wrote {options.output / 'compare.html'} and {options.output / 'compare.json'}")

@@ -1,0 +1,40 @@
+"""Train the models of the shift-equivariance paper, and make its tables."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from sepose.cli import experiment_options as shared
+from sepose.errors import InputError
+from sepose.experiments.paper.published import TABLES
+from sepose.experiments.paper.tables import run_table
+from sepose.experiments.paper.weights import PaperModels
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("data", choices=["lsp", "coco", "mpii"])
+    add(
+        "--tables", nargs="+", type=int, choices=TABLES, default=range(2, 7), help="default: 2 to 6"
+    )
+    add("--work-dir", type=Path, metavar="DIR", help="default: work_dirs/paper/DATA")
+    add(
+        "--checkpoint",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("MODEL", "FILE"),
+        help="use these weights for a model, such as ours or dark, rather than train it",
+    )
+    shared.add_setting(parser)
+    shared.add_people(parser)
+    shared.add_boxes(parser, "detr for LSP, and otherwise yolox")
+
+
+def run(options: Namespace) -> None:
+    if 1 in options.tables and options.data != "coco":
+        raise InputError("table 1 uses ViTPose's COCO weights: run `sepose paper coco --tables 1`")
+    folder = options.work_dir or Path("work_dirs/paper", options.data)
+    models = PaperModels(options.data, shared.setting(options), folder, dict(options.checkpoint))
+    boxes = shared.boxes(options, "detr" if options.data == "lsp" else "yolox")
+    tables = [run_table(index, models, boxes, options.people) for index in options.tables]
+    print("", *tables, f"Each table's files are in {folder / 'tableN'}", sep="\n")

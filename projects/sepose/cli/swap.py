@@ -1,0 +1,32 @@
+"""Write a config that adds the GDPE codec and EE to one that you have."""
+
+import shlex
+from argparse import ArgumentParser, Namespace
+
+from sepose.engine.configs import read_config
+from sepose.experiments.swapping import swap
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("config", help="a config file, or the name of one in the MMPose wheel")
+    add("-o", "--output", required=True, metavar="NEW.py")
+    add("--equivariant", action="store_true", help="also use APSResNet and SSPHead, to fine-tune")
+    add("--checkpoint", metavar="FILE", help="the weights that --equivariant fine-tunes")
+    add("--overwrite", action="store_true", help="replace NEW.py if it exists")
+
+
+def run(options: Namespace) -> None:
+    output = swap(
+        options.config,
+        options.output,
+        equivariant=options.equivariant,
+        checkpoint=options.checkpoint,
+        overwrite=options.overwrite,
+    )
+    quoted = shlex.quote(str(output))
+    if options.equivariant:
+        start = read_config(output, import_modules=False).load_from
+        print(f"Wrote {output}. Fine-tune it from {start} before use:\n  sepose train {quoted}")
+    else:
+        print(f"Wrote {output}. The old checkpoint fits it:\n  sepose test {quoted} CHECKPOINT")

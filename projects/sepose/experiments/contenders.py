@@ -1,0 +1,181 @@
+"""Several models, loaded and checked, each with its own crops of the same labelled people."""
+
+import contextlib
+import copy
+import io
+import logging
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from mmengine.config import Config
+from mmengine.dataset import BaseDataset, pseudo_collate
+from mmengine.evaluator import Evaluator
+from mmengine.logging import MMLogger
+from mmpose.models import TopdownPoseEstimator
+from mmpose.registry import DATASETS, EVALUATORS
+from torch.utils.data import DataLoader, Dataset
+from tqdm import tqdm
+
+from sepose.engine.configs import as_list, read_config, type_name
+from sepose.engine.cpu import reuse_freed_memory
+from sepose.engine.data_checks import check_people, check_sources
+from sepose.engine.data_paths import dataset_configs, do_without_absent_files, move_data_root
+from sepose.engine.loading import load_model
+from sepose.errors import InputError, blaming
+
+MAX_MODELS = 20
+
+
+class Entry(NamedTuple):
+    """A model as a user names it."""
+
+    name: str
+    config: str | Path
+    checkpoint: str | Path
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the models share.
+
+    Attributes:
+        dataset: a config whose test set and evaluator all use. By default, the first model's.
+        data_root: the folder that the test set moves to.
+        overrides: applied to every config, as by `--cfg-options`.
+        device: by default, the GPU if there is one.
+    """
+
+    dataset: str | Path | None = None
+    data_root: str | Path | None = None
+    overrides: Mapping = field(default_factory=dict)
+    device: str | None = None
+
+    def configure(self, config: str | Path, with_data: bool = True) -> Config:
+        """Read a config, and apply these settings."""
+        cfg = read_config(config)
+        if self.data_root and with_data:
+            move_data_root(cfg, self.data_root)
+        with blaming("--cfg-options", "cannot apply it"):
+            cfg.merge_from_dict(dict(self.overrides))
+        return cfg
+
+
+@dataclass
+class Contender:
+    """A loaded model, and the labelled people as its own test pipeline crops them."""
+
+    entry: Entry
+    model: TopdownPoseEstimator
+    dataset: BaseDataset
+    evaluator: Evaluator
+    batch_size: int
+    num_workers: int
+
+    @cached_property
+    def input_size(self) -> np.ndarray:
+        return np.array(self.dataset[0]["data_samples"].metainfo["input_size"])
+
+    def describe(self) -> dict:
+        """What a report says of the model."""
+        return {
+            **{key: str(value) for key, value in self.entry._asdict().items()},
+            "input_size": self.input_size.tolist(),
+            "flip_test": bool(self.model.test_cfg.get("flip_test", False)),
+        }
+
+    @torch.no_grad()
+    def predict(self, people: Sequence[dict] | None = None, task: str = "") -> list[dict]:
+        """Data samples, as dicts, for the dataset's people or for altered records of them."""
+        crops = self.dataset if people is None else _Cropped(people, self.dataset.pipeline)
+        loader = DataLoader(
+            crops, self.batch_size, num_workers=self.num_workers, collate_fn=pseudo_collate
+        )
+        label = f"{self.entry.name}: {task}"
+        return [
+            {key: value for key, value in sample.to_dict().items() if key != "pred_fields"}
+            for batch in tqdm(loader, label, unit="batch", mininterval=2, disable=not task)
+            for sample in self.model.test_step(batch)
+        ]
+
+    def score(self, samples: list[dict]) -> dict[str, float]:
+        """The results of the dataset's own evaluator."""
+        with _quietly(), blaming(self.entry.name, "the dataset's evaluator failed"):
+            self.evaluator.process(copy.deepcopy(samples))
+            metrics = self.evaluator.evaluate(len(samples))
+        return {name: float(value) for name, value in metrics.items()}
+
+
+@dataclass
+class _Cropped(Dataset):
+    people: Sequence[dict]
+    pipeline: Callable[[dict], dict]
+
+    def __len__(self) -> int:
+        return len(self.people)
+
+    def __getitem__(self, index: int) -> dict:
+        return self.pipeline(copy.deepcopy(self.people[index]))
+
+
+def load_contenders(entries: Sequence[Entry], setting: Setting) -> tuple[list[Contender], dict]:
+    """Load and check everything before any long work. Also returns a description of the data."""
+    names = [entry.name for entry in entries]
+    if not 1 <= len(names) <= MAX_MODELS:
+        raise InputError(f"name 1 to {MAX_MODELS} models, not {len(names)}")
+    if len(set(names)) < len(names):
+        raise InputError(f"two models are both named {max(names, key=names.count)!r}")
+    reuse_freed_memory()
+    data = setting.configure(setting.dataset or entries[0].config)
+    if not data.get("test_dataloader") or not data.get("test_evaluator"):
+        raise InputError(f"{data.filename}: it has no test_dataloader and test_evaluator")
+    for dataset in dataset_configs(data, "test"):
+        if dataset.get("bbox_file"):  # a detector's boxes carry no labels
+            dataset["bbox_file"] = None
+    notes = do_without_absent_files(data, ["test"])
+    source = check_sources(data, "test")
+    contenders = [_contender(entry, data, source, setting) for entry in entries]
+    for note in notes:
+        MMLogger.get_current_instance().warning(note)
+    return contenders, {"source": source, "people": len(contenders[0].dataset), "notes": notes}
+
+
+def _contender(entry: Entry, data: Config, source: str, setting: Setting) -> Contender:
+    cfg = setting.configure(entry.config, with_data=False)
+    model = load_model(cfg, entry.checkpoint, setting.device)
+    if not isinstance(model, TopdownPoseEstimator):
+        raise InputError(f"{cfg.filename}: it is a {type(model).__name__}, not a top-down model")
+    with _quietly(), blaming(source, f"cannot load it as {cfg.filename} asks"):
+        loader = cfg.test_dataloader
+        people = {**data.test_dataloader.dataset, "pipeline": loader.dataset.pipeline}
+        dataset = DATASETS.build(copy.deepcopy(people))
+        evaluator = _evaluator(data.test_evaluator)
+        evaluator.dataset_meta = dataset.metainfo
+    if len(dataset) == 0:
+        raise InputError(f"{source}: it holds no labelled person")
+    check_people(model, dataset, f"{source}, with {cfg.filename}")
+    workers = loader.get("num_workers", 0)
+    return Contender(entry, model, dataset, evaluator, loader.get("batch_size", 1), workers)
+
+
+def _evaluator(config: dict | Iterable[dict]) -> Evaluator:
+    if isinstance(config, dict) and "metrics" in config:
+        return EVALUATORS.build({"type": "Evaluator", **config})
+    return Evaluator([m for m in as_list(config) if type_name(m) != "EquivarianceError"])
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """COCO's tools print, and MMPose's metrics log, on every call."""
+    disabled = logging.root.manager.disable
+    logging.disable(logging.INFO)
+    MMLogger.get_current_instance()  # or it would be made below, and keep the wrong stream
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            yield
+    finally:
+        logging.disable(disabled)

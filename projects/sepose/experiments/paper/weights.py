@@ -1,0 +1,61 @@
+"""The checkpoint of each of the paper's models, trained when it is first needed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from sepose.engine.checkpoints import local_checkpoint
+from sepose.engine.configs import SHIPPED
+from sepose.engine.running import train
+from sepose.errors import require_choice
+from sepose.experiments.contenders import Setting
+
+
+@dataclass
+class PaperModels:
+    """The configs in `configs/paper/DATASET`.
+
+    Attributes:
+        folder: holds a work folder for each.
+        given: checkpoints to use in place of training, by config name.
+    """
+
+    dataset: str
+    setting: Setting
+    folder: Path
+    given: Mapping[str, str]
+
+    def __post_init__(self) -> None:
+        names = sorted(file.stem for file in (SHIPPED / "paper" / self.dataset).glob("*.py"))
+        for name, checkpoint in self.given.items():
+            require_choice("--checkpoint's model", name, names)
+            local_checkpoint(checkpoint)
+
+    def config(self, name: str) -> str:
+        return f"paper/{self.dataset}/{name}"
+
+    def checkpoint(self, name: str) -> str:
+        """Train the model, or carry on training it, unless that is done."""
+        if name in self.given:
+            return self.given[name]
+        if name.startswith("decoder_"):
+            return self.checkpoint("ours")
+        if name == "vitpose_flip":
+            return self.checkpoint("vitpose")
+        cfg = self.setting.configure(self.config(name))
+        if name == "vitpose":
+            return cfg.load_from
+        cfg.work_dir = str(self.folder / name)
+        final = Path(cfg.work_dir, f"epoch_{cfg.train_cfg.max_epochs}.pth")
+        # MMEngine writes this note only once the checkpoint is whole.
+        note = Path(cfg.work_dir, "last_checkpoint")
+        latest = Path(cfg.work_dir, Path(note.read_text().strip()).name) if note.exists() else None
+        if latest == final:
+            return str(final)
+        if latest:
+            cfg.resume, cfg.load_from = True, str(latest)
+        elif cfg.get("load_from"):
+            cfg.load_from = self.checkpoint("common")
+        print(f"Training {self.config(name)} in {cfg.work_dir}")
+        train(cfg)
+        return str(final)

@@ -1,0 +1,72 @@
+"""Writing an experiment's results, as JSON and as a table."""
+
+import json
+import math
+import re
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from sepose.errors import InputError, blaming
+from sepose.files import replacing
+
+# Okabe and Ito's, which stay distinct to colour-blind readers.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#555555")
+MARKERS = ("o", "s", "^")
+
+
+def line_style(index: int) -> dict[str, Any]:
+    """How the model at `index` is drawn, in every chart."""
+    lap, colour = divmod(index, len(COLOURS))
+    return {"color": COLOURS[colour], "marker": MARKERS[lap % len(MARKERS)]}
+
+
+def prepare_output(report: Path, overwrite: bool) -> None:
+    """Refuse, before any long work, a report that cannot be written or would replace another."""
+    if report.exists() and not overwrite:
+        raise InputError(f"{report}: it exists already. Choose another -o, or pass --overwrite")
+    with blaming(report.parent, "cannot write the results there"):
+        report.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=report.parent).close()
+
+
+def save_json(report: dict, path: Path) -> None:
+    """Write strict JSON, in which a number that is not finite is null."""
+    with replacing(path) as partial:
+        partial.write_text(json.dumps(_finite(report), indent=1))
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def number(value: float | None, digits: int = 2) -> str:
+    """A figure to `digits` decimals, or to its first digit if that would round it to 0."""
+    if value is None or not math.isfinite(value):
+        return "n/a"
+    if 0 < abs(value) < 10**-digits / 2:
+        digits = min(-math.floor(math.log10(abs(value))), 7)
+    return f"{value:.{digits}f}"
+
+
+def with_interval(estimate: dict, digits: int = 2) -> str:
+    """Such as '1.23 (1.10 to 1.36)'."""
+    value, low, high = (number(estimate[key], digits) for key in ("value", "low", "high"))
+    return f"{value} ({low} to {high})"
+
+
+def markdown_table(rows: Sequence[Sequence[str]]) -> str:
+    """The first row is the header. It lines up in a terminal too."""
+    rows = [[re.sub(r"([\\|<\[])", r"\\\1", " ".join(cell.split())) for cell in r] for r in rows]
+    widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
+    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
+    lines = [
+        [row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]
+        for row in [rows[0], rule, *rows[1:]]
+    ]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
