@@ -7,6 +7,10 @@ from sepose.synthetic.coco import write_coco
 from tests.support import TWO_PLAIN_EPOCHS
 
 
+def pytest_addoption(parser):
+    parser.addoption("--whole-zoo", action="store_true", help="swap every config in MMPose's wheel")
+
+
 @pytest.fixture(autouse=True)
 def _mmpose_scope():
     init_default_scope("mmpose")

@@ -9,6 +9,8 @@ import pytest
 import torch
 from torch import nn
 
+from sepose import cli
+
 ROOT = Path(__file__).resolve().parents[1]
 MMPOSE_FILES = Path(mmpose.__file__).parent / ".mim"
 # MMEngine does not save the random state, so only a run without jitter resumes to the same weights.
@@ -33,6 +35,11 @@ def python(*arguments, cwd=None):
     )
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:]
     return done.stdout
+
+
+def run(*arguments):
+    """A `sepose` command, in this process."""
+    cli.main([str(argument) for argument in arguments])
 
 
 def refusal(main, *arguments):

@@ -22,6 +22,8 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     config, optional_imports = printed.splitlines()[-2:]
     assert os.path.samefile(config, tmp_path / "site/sepose/configs/demo_sepose.py")
     assert optional_imports == "[]"
+    for file in ("configs/paper/lsp/ours.py", "experiments/comparison/page.html"):
+        assert (tmp_path / "site/sepose" / file).is_file()
 
 
 def test_the_readmes_python_runs_in_a_fresh_process(coco, checkpoint, tmp_path):

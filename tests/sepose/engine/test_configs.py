@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
-from mmpose.apis import inference_topdown
+import torch
+from mmpose.apis import MMPoseInferencer, inference_topdown
 
 from sepose import InputError, load_model
-from sepose.engine.configs import SHIPPED, read_config
+from sepose.engine.configs import SHIPPED, find_config, read_config
 from sepose.synthetic.coco import render_photo
+from tests.support import enliven
 
 NAMES = [path.stem for pattern in ("sepose_*.py", "demo_*.py") for path in SHIPPED.glob(pattern)]
 
@@ -23,7 +25,17 @@ def test_every_config_agrees_with_itself_and_predicts(name):
     assert np.isfinite(person.pred_instances.keypoints).all()
 
 
-def test_an_unknown_name_lists_the_known_ones():
+@pytest.mark.parametrize("name", ["demo_sepose", "sepose_res50_mpii", "paper/lsp/ours"])
+def test_mmposes_inferencer_gives_our_keypoints(name, tmp_path):
+    model, photo = enliven(load_model(name)), render_photo(np.random.default_rng(0))[0]
+    torch.save({"state_dict": model.state_dict()}, tmp_path / "w.pth")
+    files = map(str, (find_config(name), tmp_path / "w.pth"))
+    ((person,),) = next(MMPoseInferencer(*files, det_model="whole_image")(photo))["predictions"]
+    expected = inference_topdown(model, photo)[0].pred_instances.keypoints[0]
+    assert np.allclose(person["keypoints"], expected, atol=0.01)
+
+
+def test_an_unknown_name_lists_similar_ones():
     with pytest.raises(InputError, match=r"sepose_res51: no such config.*sepose_res50_coco"):
         load_model("sepose_res51")
 

@@ -1,0 +1,102 @@
+import json
+import warnings
+
+import numpy as np
+import pytest
+import torch
+from scipy.io import savemat
+
+from sepose import load_model
+from sepose.cli import main
+from sepose.engine.codec_checks import warn_of_codec_disagreement
+from sepose.engine.configs import SHIPPED, read_config
+from sepose.experiments.paper.published import TABLES
+from sepose.images import write_image
+from sepose.synthetic.coco import render_photo
+from tests.support import refusal, run
+
+PARTS = {
+    "simple": "ResNet HeatmapHead MSRAHeatmap",
+    "lpf": "BlurResNet HeatmapHead MSRAHeatmap",
+    "dark": "ResNet HeatmapHead MSRAHeatmap unbiased",
+    "aps_unet": "APSResNet APSUNetHead MSRAHeatmap",
+    "ours": "APSResNet SSPHead GDPEHeatmap",
+    "ablation_aps": "APSResNet SSPHead none MSRAHeatmap",
+    "ablation_aps_ssp": "APSResNet SSPHead MSRAHeatmap",
+    "ablation_aps_gdpe": "APSResNet SSPHead none GDPEHeatmap",
+    "decoder_argmax": "APSResNet SSPHead bilinear MSRAHeatmap",
+    "decoder_dark": "APSResNet SSPHead bilinear MSRAHeatmap unbiased",
+    "decoder_udp": "APSResNet SSPHead bilinear StrideUDPHeatmap",
+    "decoder_newton": "APSResNet SSPHead bilinear GDPEHeatmap newton",
+    "decoder_gdpe": "APSResNet SSPHead bilinear GDPEHeatmap",
+}
+
+
+@pytest.mark.parametrize("data", ["lsp", "coco", "mpii"])
+def test_each_row_has_its_own_parts_and_the_same_budget(data):
+    assert {row.config for index in range(2, 7) for row in TABLES[index].rows} == set(PARTS)
+    ours = read_config(f"paper/{data}/ours")
+    for name, expected in PARTS.items():
+        cfg = read_config(f"paper/{data}/{name}")
+        head, codec = cfg.model.head, cfg.model.head.decoder
+        parts = [cfg.model.backbone.type, head.type, head.get("ssp"), codec.type]
+        parts += [codec.get("solver"), codec.get("unbiased") and "unbiased"]
+        assert " ".join(filter(None, parts)) == expected
+        for key in (
+            "train_cfg",
+            "optim_wrapper",
+            "param_scheduler",
+            "load_from",
+            "test_dataloader",
+        ):
+            assert cfg[key] == ours[key]
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            warn_of_codec_disagreement(cfg)
+
+
+@pytest.mark.parametrize(
+    "config", ["coco/aps_unet", "mpii/aps_unet", "coco/lpf", "mpii/decoder_udp"]
+)
+def test_the_full_size_networks_fit_their_codecs(config):
+    model = load_model(SHIPPED / f"paper/{config}.py", device="cpu")
+    with torch.no_grad():
+        maps = model(torch.randn(1, 3, 256, 256), None)
+    assert maps.shape == (1, model.dataset_meta["num_keypoints"], 64, 64)
+
+
+def test_the_command_trains_each_model_once_and_writes_the_tables(tmp_path, capsys):
+    data, work = tmp_path / "lsp", tmp_path / "work"
+    (data / "images").mkdir(parents=True)
+    random, joints = np.random.default_rng(0), np.ones((14, 3, 2))
+    for index in range(2):
+        photo, points = render_photo(random)
+        write_image(data / f"images/im{index + 1:05d}.jpg", photo)
+        joints[:, :2, index] = points[3:]
+    savemat(data / "joints.mat", {"joints": joints})
+    boxes = [{"image_id": 1, "bbox": [0, 0, 191, 191]}]
+    (tmp_path / "boxes.json").write_text(json.dumps(boxes))
+    small = [f"{phase}_dataloader.dataset.photos=(1,2)" for phase in ("train", "val", "test")]
+    small += ["train_dataloader.batch_size=2", "train_cfg.max_epochs=1"]
+    small += ["model.backbone.init_cfg=None", "default_hooks.checkpoint.save_optimizer=False"]
+    flags = ["--data-root", data, "--work-dir", work, "--boxes", tmp_path / "boxes.json"]
+    flags += ["--people", 1, "--cfg-options", *small]
+
+    run("paper", "lsp", "--tables", 6, 4, *flags)
+    trained = {file.parent.name: file.stat().st_mtime_ns for file in work.glob("*/epoch_1.pth")}
+    assert set(trained) == {"common", "dark", "ours"}
+    assert "common/epoch_1.pth" in next(work.glob("ours/*/*.log")).read_text()
+    assert "1 of 2 people were missed" in (work / "table6/table.md").read_text()
+    assert "EE window(5,5)" in (work / "table4/table.md").read_text()
+    assert "The paper's own figures, on MPII" in capsys.readouterr().out
+
+    given = [("--checkpoint", name, work / "dark/epoch_1.pth") for name in ("simple", "lpf")]
+    run("paper", "lsp", "--tables", 5, *given[0], *given[1], *flags)
+    again = {file.parent.name: file.stat().st_mtime_ns for file in work.glob("*/epoch_1.pth")}
+    assert again == trained | {"aps_unet": again["aps_unet"]}
+    times = json.loads((work / "table5/times.json").read_text())["seconds_per_1000"]
+    assert list(times) == [row.name for row in TABLES[5].rows]
+
+
+def test_table_1_needs_coco():
+    assert "sepose paper coco --tables 1" in refusal(main, "paper", "lsp", "--tables", 1)
