@@ -1,6 +1,7 @@
 """Finding and reading configs."""
 
 import difflib
+import importlib.util
 import sys
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -18,6 +19,10 @@ SHIPPED = (
     _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parents[1] / "configs"
 )
 MMPOSE_CONFIGS = Path(mmpose.__file__).resolve().parent / ".mim" / "configs"
+_OPTIONAL_SCOPES = {
+    "mmpretrain": "Install it with SEPose's `vitpose` extra",
+    "mmcls": "mmpretrain has replaced it; MMPose's ViTPose configs for COCO show how to use that",
+}
 
 Place = tuple[str | int, ...]
 """The keys and indices that lead to a part of a config."""
@@ -48,6 +53,12 @@ def read_config(config: str | Path, import_modules: bool = True) -> Config:
     path = find_config(config)
     with blaming(path, "cannot read the config"):
         cfg = Config.fromfile(path, import_custom_modules=False)
+    for _, part in nested_dicts(cfg.get("model")):
+        scope = str(part.get("type")).partition(".")[0]
+        if scope in _OPTIONAL_SCOPES and importlib.util.find_spec(scope) is None:
+            raise InputError(
+                f"{path}: its model needs {scope}, which is absent. {_OPTIONAL_SCOPES[scope]}"
+            )
     if import_modules and cfg.get("custom_imports"):
         _import_custom_modules(cfg)
     return cfg

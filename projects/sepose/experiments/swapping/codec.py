@@ -44,8 +44,10 @@ def codec_lines(cfg: Config, wrap: bool) -> list[str]:
     """Define a GDPE codec for each distinct old one, and assign it to every use."""
     input_size, use_udp = _test_crop(cfg)
     uses: list[tuple[dict, list[Place]]] = []
+    _, decoder = parts_of_type(cfg.model, HEATMAP_CODECS)[0]
     for place, old in parts_of_type(cfg, HEATMAP_CODECS):
-        new = _replacement(old, use_udp, wrap)
+        # A child's own `codec` never reached the head, so the checkpoint was not trained with it.
+        new = _replacement(decoder if place == ("codec",) else old, use_udp, wrap)
         if place[0] == "model" and new["input_size"] != input_size:
             raise InputError(
                 f"its decoder has input_size={new['input_size']}, but its test crop is {input_size}"

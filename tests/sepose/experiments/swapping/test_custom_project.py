@@ -42,7 +42,7 @@ test_dataloader = dict(
         type="GloveDataset", data_root="data", ann_file="glove.json", data_prefix=dict(img="photos")
     ),
 )
-test_evaluator = dict(type="GloveError")
+test_evaluator = [dict(type="GloveError")]
 """
 HRNET = "hand_2d_keypoint/topdown_heatmap/onehand10k/td-hm_hrnetv2-w18_udp-8xb64-210e_onehand10k-256x256.py"  # noqa: E501
 

@@ -1,5 +1,6 @@
 import re
 import shutil
+import sys
 import warnings
 
 import numpy as np
@@ -28,7 +29,7 @@ def child(path, parent, *lines):
 def test_the_parents_imports_hooks_and_evaluators_stay(tmp_path):
     parent = child(
         tmp_path / "mes modèles/old.py",
-        "cspnext-tiny_udp_8xb256-210e_coco-256x192",
+        "cspnext-m_udp_8xb64-210e_mpii-256x256",
         "custom_imports = dict(imports='colorsys')",
     )
     written = sepose.swap(parent, tmp_path / "mes modèles/out/new.py")
@@ -96,6 +97,12 @@ def test_a_late_pipeline_switch_trains_on_gdpe_targets(coco, tmp_path):
     pipeline = train(cfg).train_dataloader.dataset.pipeline
     assert "Switch pipeline now" in next(tmp_path.glob("*/*.log")).read_text()
     assert type(pipeline.transforms[-2].encoder).__name__ == "GDPEHeatmap"
+
+
+def test_a_missing_mmpretrain_names_the_extra(monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "mmpretrain", None)
+    vitpose = "td-hm_ViTPose-small_8xb64-210e_coco-256x192"
+    assert "`vitpose` extra" in refusal(main, "swap", vitpose, "-o", tmp_path / "new.py")
 
 
 def test_nothing_is_replaced_unasked(tmp_path):
