@@ -17,8 +17,8 @@ class EgoSTANScheduleHook(Hook):
     """Trains on the 2D loss alone at first, and on the 3D loss after that.
 
     Validation waits for the second stage. So, then, does all that reads it: early stopping, the
-    choice of best checkpoint and `ReduceOnPlateauLR`. The stage follows from the iteration, and
-    the patience from the log that a checkpoint holds, so a resumed run needs no state from here.
+    choice of best checkpoint and `ReduceOnPlateauLR`. A resumed run takes its stage from the
+    iteration, and its patience and last validation from the checkpoint's message hub.
 
     Args:
         iters_2d: the length of the first stage.
