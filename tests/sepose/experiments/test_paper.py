@@ -98,6 +98,9 @@ def test_the_command_trains_each_model_once_and_writes_the_tables(tmp_path, caps
     times = json.loads((work / "table5/times.json").read_text())["seconds_per_1000"]
     assert list(times) == [row.name for row in TABLES[5].rows]
 
+    message = refusal(main, "paper", "lsp", "--tables", 6, *flags, "optim_wrapper.optimizer.lr=1")
+    assert "dark/epoch_1.pth: it was trained with another optimizer." in message
+
 
 def test_table_1_needs_coco():
     assert "sepose paper coco --tables 1" in refusal(main, "paper", "lsp", "--tables", 1)

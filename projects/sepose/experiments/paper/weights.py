@@ -9,6 +9,7 @@ from sepose.engine.configs import SHIPPED
 from sepose.engine.running import train
 from sepose.errors import require_choice
 from sepose.experiments.contenders import Setting
+from sepose.experiments.paper.recipe import record_recipe, require_same_recipe
 
 
 @dataclass
@@ -50,6 +51,8 @@ class PaperModels:
         # MMEngine writes this note only once the checkpoint is whole.
         note = Path(cfg.work_dir, "last_checkpoint")
         latest = Path(cfg.work_dir, Path(note.read_text().strip()).name) if note.exists() else None
+        if latest:
+            require_same_recipe(cfg, latest)
         if latest == final:
             return str(final)
         if latest:
@@ -57,5 +60,6 @@ class PaperModels:
         elif cfg.get("load_from"):
             cfg.load_from = self.checkpoint("common")
         print(f"Training {self.config(name)} in {cfg.work_dir}")
+        record_recipe(cfg)
         train(cfg)
         return str(final)

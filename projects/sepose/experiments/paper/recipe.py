@@ -1,0 +1,43 @@
+"""A record of what a model was trained with, so that a rerun cannot pass it off as another."""
+
+import json
+from pathlib import Path
+
+from mmengine.config import Config
+
+from sepose.errors import InputError, blaming
+from sepose.experiments.reports import save_json
+
+VERSION = 1
+
+
+def record_recipe(cfg: Config) -> None:
+    """Note the recipe in the config's work folder."""
+    save_json({"version": VERSION, "recipe": _recipe(cfg)}, Path(cfg.work_dir, "recipe.json"))
+
+
+def require_same_recipe(cfg: Config, checkpoint: Path) -> None:
+    """Refuse a checkpoint whose work folder records another recipe than the config's."""
+    record = Path(cfg.work_dir, "recipe.json")
+    if not record.exists():  # the user trained it with `sepose train`
+        return
+    with blaming(record, "cannot read it"):
+        saved = dict(json.loads(record.read_bytes())["recipe"])
+    if changed := [key for key, value in _recipe(cfg).items() if saved.get(key) != value]:
+        raise InputError(
+            f"{checkpoint}: it was trained with another {' and '.join(changed)}. Choose another "
+            "--work-dir, or name it with --checkpoint to use it anyway"
+        )
+
+
+def _recipe(cfg: Config) -> dict:
+    settings = cfg.to_dict()
+    recipe = {
+        "model": {key: part for key, part in settings["model"].items() if key != "test_cfg"},
+        "training set": settings["train_dataloader"]["dataset"],
+        "batch size": settings["train_dataloader"]["batch_size"],
+        "schedule": [settings["train_cfg"]["max_epochs"], settings["param_scheduler"]],
+        "optimizer": settings["optim_wrapper"],
+        "seed": settings.get("randomness"),
+    }
+    return json.loads(json.dumps(recipe))
