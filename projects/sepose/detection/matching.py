@@ -18,7 +18,8 @@ RULE = (
 
 def match_people(people: Sequence[dict], detections: np.ndarray) -> list[np.ndarray | None]:
     """For each of one image's labelled `people`, their (4,) box among (N, 5), or None."""
-    boxes = detections[(detections[:, 2:4] > detections[:, :2]).all(1), :4]
+    boxes = detections[np.isfinite(detections).all(1), :4]
+    boxes = boxes[(boxes[:, 2:] > boxes[:, :2]).all(1)]
     overlap = np.zeros((len(people), len(boxes)))
     for row, person in zip(overlap, people, strict=True):
         joints = person["keypoints"][0, labelled_joints(person), :2]

@@ -35,3 +35,7 @@ def test_half_of_the_labelled_joints_must_be_inside():
 
 def test_no_detections():
     assert matched([person(0, 0, 30, 30)]) == [None]
+
+
+def test_an_endless_box_matches_nobody():
+    assert matched([person(0, 0, 30, 30)], [-np.inf, 0, np.inf, 30]) == [None]

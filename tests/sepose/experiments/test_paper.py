@@ -104,3 +104,9 @@ def test_the_command_trains_each_model_once_and_writes_the_tables(tmp_path, caps
 
 def test_table_1_needs_coco():
     assert "sepose paper coco --tables 1" in refusal(main, "paper", "lsp", "--tables", 1)
+
+
+def test_table_1_trains_nothing_until_it_has_vitpose(tmp_path):
+    flags = ["--work-dir", tmp_path, "--cfg-options", "load_from=absent.pth"]
+    assert "absent.pth: no such" in refusal(main, "paper", "coco", "--tables", 1, *flags)
+    assert not list(tmp_path.iterdir())

@@ -44,8 +44,8 @@ class PaperModels:
         if name == "vitpose_flip":
             return self.checkpoint("vitpose")
         cfg = self.setting.configure(self.config(name))
-        if name == "vitpose":
-            return cfg.load_from
+        if name == "vitpose":  # fetched now, rather than after days of training the next row
+            return str(local_checkpoint(cfg.load_from))
         cfg.work_dir = str(self.folder / name)
         final = Path(cfg.work_dir, f"epoch_{cfg.train_cfg.max_epochs}.pth")
         # MMEngine writes this note only once the checkpoint is whole.
