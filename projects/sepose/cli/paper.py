@@ -6,7 +6,7 @@ from pathlib import Path
 from sepose.cli import experiment_options as shared
 from sepose.errors import InputError
 from sepose.experiments.paper.published import TABLES
-from sepose.experiments.paper.tables import run_table
+from sepose.experiments.paper.tables import run_tables
 from sepose.experiments.paper.weights import PaperModels
 
 
@@ -25,6 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar=("MODEL", "FILE"),
         help="use these weights for a model, such as ours or dark, rather than train it",
     )
+    add("--overwrite", action="store_true", help="measure finished tables again")
     shared.add_setting(parser)
     shared.add_people(parser)
     shared.add_boxes(parser, "detr for LSP, and otherwise yolox")
@@ -36,5 +37,5 @@ def run(options: Namespace) -> None:
     folder = options.work_dir or Path("work_dirs/paper", options.data)
     models = PaperModels(options.data, shared.setting(options), folder, dict(options.checkpoint))
     boxes = shared.boxes(options, "detr" if options.data == "lsp" else "yolox")
-    tables = [run_table(index, models, boxes, options.people) for index in options.tables]
+    tables = run_tables(options.tables, models, boxes, options.people, options.overwrite)
     print("", *tables, f"Each table's files are in {folder / 'tableN'}", sep="\n")

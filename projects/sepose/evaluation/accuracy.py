@@ -38,6 +38,6 @@ def customary_accuracy(metrics: Mapping[str, float]) -> tuple[str, float] | None
         if key.rpartition("/")[2] == "AP":
             return "AP", 100 * value
     for key in metrics:
-        if key.endswith("Head PCK"):
-            return "PCKh", metrics[key.replace("Head PCK", "PCK")]
+        if key.endswith("Shoulder PCK"):  # JHMDB's metric has MPII's "Head PCK" too
+            return "PCKh", metrics[key.replace("Shoulder PCK", "PCK")]
     return None

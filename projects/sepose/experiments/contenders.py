@@ -139,6 +139,7 @@ def load_contenders(entries: Sequence[Entry], setting: Setting) -> tuple[list[Co
     notes = do_without_absent_files(data, ["test"])
     source = check_sources(data, "test")
     contenders = [_contender(entry, data, source, setting) for entry in entries]
+    notes += filter(None, map(_skeleton_note, contenders))
     for note in notes:
         MMLogger.get_current_instance().warning(note)
     return contenders, {"source": source, "people": len(contenders[0].dataset), "notes": notes}
@@ -160,6 +161,19 @@ def _contender(entry: Entry, data: Config, source: str, setting: Setting) -> Con
     check_people(model, dataset, f"{source}, with {cfg.filename}")
     workers = loader.get("num_workers", 0)
     return Contender(entry, model, dataset, evaluator, loader.get("batch_size", 1), workers)
+
+
+def _skeleton_note(contender: Contender) -> str | None:
+    # A note and no refusal, since a dataset may only spell the same joints differently.
+    learnt = contender.model.dataset_meta.get("keypoint_id2name", {})
+    for index, name in contender.dataset.metainfo["keypoint_id2name"].items():
+        if learnt.get(index, name) != name:
+            return (
+                f"{contender.entry.name} was trained on another skeleton: its joint {index} is "
+                f"{learnt[index]}, not {name}. Unless only the names differ, its accuracy means "
+                "nothing."
+            )
+    return None
 
 
 def _evaluator(config: dict | Iterable[dict]) -> Evaluator:

@@ -44,6 +44,17 @@ class BoxSource:
     min_score: float = 0.3
     cache: Path | None = None
 
+    def __post_init__(self) -> None:
+        if not 0 <= self.min_score <= 1:
+            raise InputError(f"--min-score is from 0 to 1, not {self.min_score}")
+
+    def check(self) -> None:
+        """Refuse a file or a detector that does not load."""
+        if self.file:
+            read_boxes(self.file)
+        else:
+            PersonDetector(self.detector, self.checkpoint, "cpu")
+
 
 def measure_robustness(
     entries: Sequence[Entry],
@@ -56,9 +67,8 @@ def measure_robustness(
     """Write `robustness.json` and `box_noise.png` in `folder`, and return what the JSON holds."""
     if len(noise) > MAX_NOISE_LEVELS or not all(0 <= level <= MAX_NOISE for level in noise):
         raise InputError(f"--noise takes up to {MAX_NOISE_LEVELS} percentages, of 0 to {MAX_NOISE}")
-    if not 0 <= boxes.min_score <= 1:
-        raise InputError(f"--min-score is from 0 to 1, not {boxes.min_score}")
-    prepare_output(folder / "robustness.json", overwrite)
+    for name in ("robustness.json", "box_noise.png"):
+        prepare_output(folder / name, overwrite)
     contenders, data = load_contenders(entries, setting)
     people = [contenders[0].dataset.get_data_info(index) for index in range(data["people"])]
     matches = _matched_boxes(people, boxes, setting.device)

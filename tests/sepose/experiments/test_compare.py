@@ -4,8 +4,10 @@ from html.parser import HTMLParser
 
 import numpy as np
 import pytest
+import torch
 
 from sepose.cli import main
+from sepose.engine.checkpoints import read_checkpoint
 from sepose.evaluation.disturbances import MODES
 from tests.support import refusal, run
 
@@ -40,7 +42,7 @@ def test_the_figures_are_those_of_sepose_test(compared, coco, checkpoint, tmp_pa
     expected = json.loads((tmp_path / "m.json").read_text())
     report = json.loads((compared / "compare.json").read_text())
     stock, ours = report["models"]
-    assert report["version"] == 1
+    assert (report["version"], report["data"]["notes"]) == (1, [])
     assert stock["accuracy"]["PCK"]["value"] == pytest.approx(100 * expected["PCK"])
     assert {column.split("(")[0] for column in stock["ee"]} == set(MODES)
     for column in ("circular(1,1)", "window(1,1)", "window(1-8)"):
@@ -63,6 +65,15 @@ def test_the_page_is_self_contained_and_names_stay_text(compared):
     assert all(re.match("data:|#", link) for link in links)
     frames = [tag for _, tag in page.tags if tag.get("class") == "frame"]
     assert len(frames) == 4 * 2 * 9  # people, models and shifts
+
+
+def test_a_model_of_another_skeleton_is_noted(coco, checkpoint, tmp_path):
+    weights = read_checkpoint(checkpoint)["state_dict"]
+    meta = {"dataset_meta": {"keypoint_id2name": {0: "nose", 1: "tail"}}}
+    torch.save({"state_dict": weights, "meta": meta}, tmp_path / "cat.pth")
+    flags = ("--data-root", coco, "--modes", "subpixel", "-o", tmp_path)
+    run("compare", "--model", "cat", "demo_stock", tmp_path / "cat.pth", *flags)
+    assert "its joint 1 is tail, not left_eye" in (tmp_path / "compare.html").read_text("utf-8")
 
 
 def test_bad_input_is_named_before_the_run(compared, coco, checkpoint, tmp_path):

@@ -89,6 +89,7 @@ def test_the_command_trains_each_model_once_and_writes_the_tables(tmp_path, caps
     assert "common/epoch_1.pth" in next(work.glob("ours/*/*.log")).read_text()
     assert "1 of 2 people were missed" in (work / "table6/table.md").read_text()
     assert "EE window(5,5)" in (work / "table4/table.md").read_text()
+    assert "over 2 people, and EE over 1." in (work / "table4/table.md").read_text()
     assert "The paper's own figures, on MPII" in capsys.readouterr().out
 
     given = [("--checkpoint", name, work / "dark/epoch_1.pth") for name in ("simple", "lpf")]
@@ -98,8 +99,33 @@ def test_the_command_trains_each_model_once_and_writes_the_tables(tmp_path, caps
     times = json.loads((work / "table5/times.json").read_text())["seconds_per_1000"]
     assert list(times) == [row.name for row in TABLES[5].rows]
 
-    message = refusal(main, "paper", "lsp", "--tables", 6, *flags, "optim_wrapper.optimizer.lr=1")
-    assert "dark/epoch_1.pth: it was trained with another optimizer." in message
+    (work / "table6/table.md").write_text("earlier")
+    run("paper", "lsp", "--tables", 6, *flags)
+    assert "table.md is kept from an earlier run" in capsys.readouterr().out
+    assert (work / "table6/table.md").read_text() == "earlier"
+
+    rerun = ("paper", "lsp", "--tables", 6, "--overwrite")
+    message = refusal(main, *rerun, *flags, "optim_wrapper.optimizer.lr=1")
+    assert "common/epoch_1.pth: it was trained with another optimizer." in message
+    other = work / "ours/epoch_1.pth"
+    for start in (["--checkpoint", "common", other, *flags], [*flags, f"load_from={other}"]):
+        message = refusal(main, *rerun, *start)
+        assert "dark/epoch_1.pth: it was trained with another starting checkpoint." in message
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--boxes", "absent.json"], "absent.json"),
+        (["--detector-checkpoint", "absent.pth"], "absent.pth"),
+        (["--people", 0], "--people"),
+        (["--device", "abacus"], "abacus"),
+        (["--min-score", 30], "--min-score"),
+    ],
+)
+def test_bad_flags_are_refused_before_any_training(flags, cause, tmp_path):
+    assert cause in refusal(main, "paper", "lsp", "--work-dir", tmp_path, *flags)
+    assert not list(tmp_path.iterdir())
 
 
 def test_table_1_needs_coco():

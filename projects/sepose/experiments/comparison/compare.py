@@ -52,9 +52,9 @@ def compare(
         people: measure EE on only this many, evenly spaced. Accuracy always uses everyone.
     """
     plan = EquivarianceError(**(ee_options or {}))
-    if people is not None and people < 1:
-        raise InputError(f"--people must be 1 or more, not {people}")
-    prepare_output(folder / "compare.json", overwrite)
+    require_people(people)
+    for name in ("compare.json", "compare.html"):
+        prepare_output(folder / name, overwrite)
     contenders, data = load_contenders(entries, setting)
     count = min(people or data["people"], data["people"])
     chosen = np.linspace(0, data["people"] - 1, count).round().astype(int).tolist()
@@ -74,11 +74,18 @@ def compare(
         "resamples": RESAMPLES,
         "models": [_summary(model, measured[0]) for model in measured],
     }
+    (folder / "compare.html").unlink(missing_ok=True)  # or a stop below would leave a stale page
     save_json(report, folder / "compare.json")
     column, worst = _least_steady(measured)
     animations = [animate_person(contenders, chosen[index]) for index in worst]
     save_page(report, animations, column, folder / "compare.html")
     return report
+
+
+def require_people(people: int | None) -> None:
+    """Refuse a number of people that is out of range."""
+    if people is not None and people < 1:
+        raise InputError(f"--people must be 1 or more, not {people}")
 
 
 def summary_table(report: dict) -> str:

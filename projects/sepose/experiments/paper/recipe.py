@@ -1,10 +1,12 @@
 """A record of what a model was trained with, so that a rerun cannot pass it off as another."""
 
+import hashlib
 import json
 from pathlib import Path
 
 from mmengine.config import Config
 
+from sepose.engine.checkpoints import local_checkpoint
 from sepose.errors import InputError, blaming
 from sepose.experiments.reports import save_json
 
@@ -32,7 +34,9 @@ def require_same_recipe(cfg: Config, checkpoint: Path) -> None:
 
 def _recipe(cfg: Config) -> dict:
     settings = cfg.to_dict()
+    start = local_checkpoint(cfg.load_from).read_bytes() if cfg.get("load_from") else b""
     recipe = {
+        "starting checkpoint": hashlib.sha256(start).hexdigest(),
         "model": {key: part for key, part in settings["model"].items() if key != "test_cfg"},
         "training set": settings["train_dataloader"]["dataset"],
         "batch size": settings["train_dataloader"]["batch_size"],

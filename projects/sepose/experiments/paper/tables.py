@@ -1,9 +1,11 @@
-"""Running one table, and setting its results beside the paper's."""
+"""Running the tables, and setting their results beside the paper's."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 
+from sepose.engine.loading import usable_device
 from sepose.experiments import robustness
 from sepose.experiments.comparison import compare
 from sepose.experiments.contenders import Entry, load_contenders
@@ -22,11 +24,33 @@ _EE_OPTIONS: dict[int, dict] = {
 }
 
 
-def run_table(
-    index: int, models: PaperModels, boxes: robustness.BoxSource, people: int | None = None
+def run_tables(
+    indices: Sequence[int],
+    models: PaperModels,
+    boxes: robustness.BoxSource,
+    people: int | None = None,
+    overwrite: bool = False,
+) -> list[str]:
+    """Fill a folder for each table that is not yet finished, and return what to print of each."""
+    files = {index: models.folder / f"table{index}" / "table.md" for index in indices}
+    pending = [index for index, file in files.items() if overwrite or not file.exists()]
+    # Training may take days, so whatever is only used afterwards is checked first.
+    compare.require_people(people)
+    usable_device(models.setting.device)
+    if 6 in pending:
+        boxes.check()
+    return [
+        _run_table(index, file, models, boxes, people)
+        if index in pending
+        else f"{file} is kept from an earlier run. Pass --overwrite to measure it again.\n"
+        for index, file in files.items()
+    ]
+
+
+def _run_table(
+    index: int, file: Path, models: PaperModels, boxes: robustness.BoxSource, people: int | None
 ) -> str:
-    """Fill the folder `table<index>`, replacing an earlier run's. Returns its `table.md`."""
-    table, folder = TABLES[index], models.folder / f"table{index}"
+    table, folder = TABLES[index], file.parent
     entries = [
         Entry(row.name, models.config(row.config), models.checkpoint(row.config))
         for row in table.rows
@@ -34,20 +58,22 @@ def run_table(
     if index == 5:
         measured = _time(entries, models, folder / "times.json")
     elif index == 6:
-        measured = robustness.summary_table(
-            robustness.measure_robustness(entries, models.setting, boxes, folder, overwrite=True)
+        report = robustness.measure_robustness(
+            entries, models.setting, boxes, folder, overwrite=True
         )
+        measured = "\n\n".join([robustness.summary_table(report), *report["data"]["notes"]])
     else:
-        measured = compare.summary_table(
-            compare.compare(
-                entries, models.setting, folder, _EE_OPTIONS[index], people, overwrite=True
-            )
+        report = compare.compare(
+            entries, models.setting, folder, _EE_OPTIONS[index], people, overwrite=True
         )
+        data = report["data"]
+        extent = f"Accuracy is over {data['people']} people, and EE over {data['people_in_ee']}."
+        measured = "\n\n".join([compare.summary_table(report), extent, *data["notes"]])
     text = (
         f"## Table {index}. {table.title}\n\nMeasured on {models.dataset.upper()}:\n\n{measured}"
         f"\n\n{_published(table, models.dataset)}\n"
     )
-    with replacing(folder / "table.md") as partial:
+    with replacing(file) as partial:
         partial.write_text(text, encoding="utf-8")
     return text
 

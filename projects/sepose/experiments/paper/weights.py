@@ -46,6 +46,8 @@ class PaperModels:
         cfg = self.setting.configure(self.config(name))
         if name == "vitpose":  # fetched now, rather than after days of training the next row
             return str(local_checkpoint(cfg.load_from))
+        if cfg.get("load_from") and "load_from" not in self.setting.overrides:
+            cfg.load_from = self.checkpoint("common")
         cfg.work_dir = str(self.folder / name)
         final = Path(cfg.work_dir, f"epoch_{cfg.train_cfg.max_epochs}.pth")
         # MMEngine writes this note only once the checkpoint is whole.
@@ -55,11 +57,9 @@ class PaperModels:
             require_same_recipe(cfg, latest)
         if latest == final:
             return str(final)
+        record_recipe(cfg)
         if latest:
             cfg.resume, cfg.load_from = True, str(latest)
-        elif cfg.get("load_from"):
-            cfg.load_from = self.checkpoint("common")
         print(f"Training {self.config(name)} in {cfg.work_dir}")
-        record_recipe(cfg)
         train(cfg)
         return str(final)
