@@ -3,14 +3,23 @@
 from argparse import ArgumentParser, Namespace
 
 from sepose.cli import experiment_options as shared
+from sepose.errors import InputError
 from sepose.evaluation.disturbances import MODES
 from sepose.experiments.comparison.compare import compare, summary_table
+from sepose.experiments.swapping.variants import swapped_entries
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    shared.add_models(parser, "work_dirs/compare")
+    shared.add_models(parser, "work_dirs/compare", required=False)
     shared.add_people(parser)
     add = parser.add_argument
+    add(
+        "--swaps",
+        nargs=2,
+        metavar=("CONFIG", "CHECKPOINT"),
+        help="compare this model as it is, with GDPE, and with `swap --steady`",
+    )
+    add("--crops", type=int, default=1, metavar="N", help="with --swaps, also try N crops")
     add("--modes", nargs="+", choices=MODES, default=MODES, help="default: all")
     add("--shifts", nargs="+", type=int, default=[1], metavar="S", help="default: 1")
     add("--no-curve", action="store_true", help="skip the curve's shifts of 1 to 8")
@@ -18,6 +27,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
+    entries = shared.entries(options)
+    if options.swaps:
+        config, checkpoint = options.swaps
+        entries[:0] = swapped_entries(
+            config, checkpoint, options.output, options.crops, options.overwrite
+        )
+    elif not entries:
+        raise InputError("name the models, with --model or --swaps")
+    elif options.crops != 1:
+        raise InputError("--crops is only for --swaps")
     ee_options = {
         "modes": options.modes,
         "shifts": options.shifts,
@@ -25,7 +44,7 @@ def run(options: Namespace) -> None:
         "seed": options.seed,
     }
     report = compare(
-        shared.entries(options),
+        entries,
         shared.setting(options),
         options.output,
         ee_options,

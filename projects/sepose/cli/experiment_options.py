@@ -17,13 +17,13 @@ def add_setting(parser: ArgumentParser) -> None:
     add("--cfg-options", nargs="+", action=DictAction, metavar="KEY=VALUE", help="for every config")
 
 
-def add_models(parser: ArgumentParser, default_output: str) -> None:
+def add_models(parser: ArgumentParser, default_output: str, required: bool = True) -> None:
     add = parser.add_argument
     add(
         "--model",
         nargs=3,
         action="append",
-        required=True,
+        required=required,
         metavar=("NAME", "CONFIG", "CHECKPOINT"),
         help="repeat it for each model",
     )
@@ -57,7 +57,7 @@ def add_boxes(parser: ArgumentParser, default_detector: str) -> None:
 
 
 def entries(options: Namespace) -> list[Entry]:
-    return [Entry(*model) for model in options.model]
+    return [Entry(*model) for model in options.model or []]
 
 
 def setting(options: Namespace) -> Setting:

@@ -3,11 +3,10 @@
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from mmengine.config import Config, DictAction
 
-from sepose.engine.configs import read_config
+from sepose.engine.configs import read_config, work_dir
 from sepose.engine.data_paths import move_data_root
 from sepose.errors import InputError, blaming
 
@@ -34,8 +33,7 @@ def configure(options: Namespace) -> Config:
         raise InputError("--show needs a screen, and there is none. Use --show-dir")
     cfg = read_config(options.config)
     cfg.launcher = options.launcher
-    default_work_dir = str(Path("work_dirs", Path(cfg.filename).stem))
-    cfg.work_dir = options.work_dir or cfg.get("work_dir") or default_work_dir
+    cfg.work_dir = options.work_dir or work_dir(cfg)
     if options.data_root:
         move_data_root(cfg, options.data_root)
     if options.show or options.show_dir:

@@ -1,5 +1,6 @@
-"""Datasets beside MMPose's own."""
+"""Datasets and transforms beside MMPose's own."""
 
 from sepose.datasets.lsp import LSPDataset
+from sepose.datasets.snapped_affine import SnappedTopdownAffine
 
-__all__ = ["LSPDataset"]
+__all__ = ["LSPDataset", "SnappedTopdownAffine"]

@@ -75,6 +75,11 @@ def _import_custom_modules(cfg: Config) -> None:
         import_modules_from_strings(**cfg.custom_imports)
 
 
+def work_dir(cfg: Config) -> str:
+    """Where a config's runs go, unless a flag says otherwise."""
+    return cfg.get("work_dir") or str(Path("work_dirs", Path(cfg.filename).stem))
+
+
 def as_list(value: object) -> list:
     """A config field that may hold nothing, one item or several."""
     if value is None:

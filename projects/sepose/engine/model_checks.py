@@ -11,6 +11,8 @@ from sepose.engine.configs import as_list
 from sepose.errors import InputError, blaming
 from sepose.models import APSResNet, SSPHead
 
+WARPS = ("TopdownAffine", "SnappedTopdownAffine")
+
 
 def check_model(model: BasePoseEstimator, cfg: Config, phases: list[str]) -> None:
     """Refuse a head that cannot read the backbone, or a crop that the decoder would misread."""
@@ -24,7 +26,7 @@ def check_model(model: BasePoseEstimator, cfg: Config, phases: list[str]) -> Non
     for phase in phases:
         dataset = (cfg.get(f"{phase}_dataloader") or {}).get("dataset", {})
         for step in as_list(dataset.get("pipeline")):
-            if step["type"] not in ("TopdownAffine", "CropFrames"):
+            if step["type"] not in (*WARPS, "CropFrames"):
                 continue
             crop = (tuple(step["input_size"]), step.get("use_udp", False))
             # Targets are drawn after the warp, so any warp suits training.

@@ -1,8 +1,9 @@
-"""The shift-equivariant network, and the baselines that its paper compares it with."""
+"""The shift-equivariant network, its paper's baselines, and averaging over crops."""
 
 from sepose.models.aps_resnet import APSResNet
 from sepose.models.aps_unet_head import APSUNetHead
 from sepose.models.blur_resnet import BlurResNet
+from sepose.models.multi_crop import MultiCropPoseEstimator
 from sepose.models.ssp_head import SSPHead
 
-__all__ = ["APSResNet", "APSUNetHead", "BlurResNet", "SSPHead"]
+__all__ = ["APSResNet", "APSUNetHead", "BlurResNet", "MultiCropPoseEstimator", "SSPHead"]

@@ -5,14 +5,15 @@ from mmengine.config import Config
 from sepose.codecs import GDPEHeatmap
 from sepose.engine.codec_checks import HEATMAP_CODECS
 from sepose.engine.configs import Place, nested_dicts, parts_of_type, type_name
+from sepose.engine.model_checks import WARPS
 from sepose.errors import InputError
 from sepose.experiments.swapping.source import assignment, in_base
 
-_STILL_MEASURABLE = "`sepose test --ee` measures its EE as it is"
+_INSTEAD = "`sepose swap --steady` suits it, and `sepose test --ee` measures it as it is"
 
 
-def require_swappable(cfg: Config) -> None:
-    """Refuse a model whose maps GDPE cannot read. The message leaves out the file's name."""
+def require_top_down(cfg: Config) -> None:
+    """Refuse a model that no swap suits. The message leaves out the file's name."""
     model = cfg.get("model")
     if not model:
         raise InputError("it has no model")
@@ -25,7 +26,26 @@ def require_swappable(cfg: Config) -> None:
         raise InputError("it is a bottom-up model, and GDPE and EE need a crop for each person")
     if type_name(model) == "PoseLifter":
         raise InputError("it lifts 2D keypoints to 3D, and has no heatmaps for GDPE to fit")
-    decoders = [part["decoder"] for _, part in nested_dicts(model) if part.get("decoder")]
+
+
+def gdpe_applies(cfg: Config) -> bool:
+    """Whether the model decodes the Gaussian heatmaps that GDPE fits."""
+    return any(
+        type_name(decoder) in HEATMAP_CODECS and _is_gaussian(decoder) for decoder in _decoders(cfg)
+    )
+
+
+def _decoders(cfg: Config) -> list[dict]:
+    parts = nested_dicts(cfg.get("model"))
+    return [part["decoder"] for _, part in parts if isinstance(part.get("decoder"), dict)]
+
+
+def _is_gaussian(codec: dict) -> bool:
+    return codec.get("heatmap_type", "gaussian") == "gaussian"
+
+
+def _require_gaussians(cfg: Config) -> None:
+    decoders = _decoders(cfg)
     if any(type_name(decoder) in HEATMAP_CODECS for decoder in decoders):
         return
     if not decoders:
@@ -37,11 +57,12 @@ def require_swappable(cfg: Config) -> None:
         reason = "it is a regression model, which has no Gaussian heatmaps for GDPE to fit"
     else:
         reason = f"its codec is {kind}, and only MSRAHeatmap and UDPHeatmap can be replaced"
-    raise InputError(f"{reason}. {_STILL_MEASURABLE}")
+    raise InputError(f"{reason}. {_INSTEAD}")
 
 
 def codec_lines(cfg: Config, wrap: bool) -> list[str]:
     """Define a GDPE codec for each distinct old one, and assign it to every use."""
+    _require_gaussians(cfg)
     input_size, use_udp = _test_crop(cfg)
     uses: list[tuple[dict, list[Place]]] = []
     _, decoder = parts_of_type(cfg.model, HEATMAP_CODECS)[0]
@@ -55,7 +76,7 @@ def codec_lines(cfg: Config, wrap: bool) -> list[str]:
         if not any(new == codec for codec, _ in uses):
             uses.append((new, []))
         next(places for codec, places in uses if codec == new).append(place)
-    lines = []
+    lines = ["# The parent has already copied its codec into each of these."]
     for number, (codec, places) in enumerate(uses, 1):
         name = "gdpe" if number == 1 else f"gdpe_{number}"
         lines += [assignment(name, codec), *(f"{in_base(place)} = {name}" for place in places)]
@@ -66,7 +87,7 @@ def _test_crop(cfg: Config) -> tuple[tuple[int, ...], bool]:
     loaders = [cfg.get("val_dataloader"), cfg.get("test_dataloader")]
     crops = {
         (tuple(step["input_size"]), bool(step.get("use_udp", False)))
-        for _, step in parts_of_type(loaders, ["TopdownAffine"])
+        for _, step in parts_of_type(loaders, WARPS)
     }
     if not crops:
         raise InputError("its test pipeline has no TopdownAffine, so its warp is unknown")
@@ -76,10 +97,10 @@ def _test_crop(cfg: Config) -> tuple[tuple[int, ...], bool]:
 
 
 def _replacement(old: dict, use_udp: bool, wrap: bool) -> dict:
-    if old.get("heatmap_type", "gaussian") != "gaussian":
+    if not _is_gaussian(old):
         raise InputError(
             f"its UDP maps are {old['heatmap_type']!r}: discs and offsets, not the Gaussians that "
-            f"GDPE fits. {_STILL_MEASURABLE}"
+            f"GDPE fits. {_INSTEAD}"
         )
     options = {
         "input_size": tuple(old["input_size"]),

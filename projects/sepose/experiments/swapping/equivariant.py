@@ -6,7 +6,7 @@ from pathlib import Path
 from mmengine.config import Config
 from mmengine.fileio import load
 
-from sepose.engine.configs import MMPOSE_CONFIGS, nested_dicts, parts_of_type, type_name
+from sepose.engine.configs import MMPOSE_CONFIGS, nested_dicts, parts_of_type, type_name, work_dir
 from sepose.errors import InputError
 from sepose.experiments.swapping.source import assignment, in_base
 
@@ -50,8 +50,7 @@ def fine_tuning_lines(cfg: Config, checkpoint: str | Path | None) -> list[str]:
     length = math.ceil(loop[length_key] * SCHEDULE_SHARE)
     if checkpoint is None:
         last = f"{'epoch' if by_epoch else 'iter'}_{loop[length_key]}.pth"
-        work_dir = cfg.get("work_dir") or Path("work_dirs", Path(cfg.filename).stem)
-        checkpoint = _published_weights(Path(cfg.filename)) or Path(work_dir, last).as_posix()
+        checkpoint = _published_weights(Path(cfg.filename)) or Path(work_dir(cfg), last).as_posix()
     decay = {"type": "LinearLR", "start_factor": 1.0, "end_factor": 0.01, "end": length}
     settings: dict[str, object] = {
         "load_from": str(checkpoint),

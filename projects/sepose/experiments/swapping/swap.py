@@ -1,22 +1,28 @@
 """Putting the new config together."""
 
+import os
 from pathlib import Path
 
 from mmengine.config import Config
 
 from sepose.engine.checkpoints import local_checkpoint
-from sepose.engine.configs import as_list, parts_of_type, read_config
+from sepose.engine.configs import as_list, parts_of_type, read_config, work_dir
+from sepose.engine.loading import load_model
 from sepose.errors import InputError, blaming
-from sepose.experiments.swapping.codec import codec_lines, require_swappable
+from sepose.experiments.swapping.codec import codec_lines, gdpe_applies, require_top_down
 from sepose.experiments.swapping.equivariant import fine_tuning_lines, network_lines
 from sepose.experiments.swapping.source import assignment, base_reference
+from sepose.experiments.swapping.steady import multi_crop_lines, snapping_lines
 from sepose.files import replacing
+from sepose.models.multi_crop import require_crop_count
 
 
 def swap(
     config: str | Path,
     output: str | Path,
     *,
+    steady: bool = False,
+    crops: int = 1,
     equivariant: bool = False,
     checkpoint: str | Path | None = None,
     overwrite: bool = False,
@@ -26,6 +32,9 @@ def swap(
     Args:
         config: a path, or the name of a config in the MMPose wheel.
         output: the new `.py` file, whose path is returned.
+        steady: also snap the test crops to a lattice. This suits any top-down model, and one
+            without Gaussian heatmaps keeps its own codec.
+        crops: with `steady`, combine this many shifted crops, at that many times the cost.
         equivariant: also use `APSResNet` and `SSPHead`, with a short fine-tuning schedule.
         checkpoint: what that fine-tuning starts from. By default, MMPose's published weights
             for one of its configs, or else the last checkpoint in the config's work folder.
@@ -37,18 +46,23 @@ def swap(
     output = Path(output)
     if output.suffix != ".py" or output.is_dir():
         raise InputError(f"{output}: the new config must be a file that ends in .py")
+    require_crop_count(crops)
+    if crops != 1 and not steady:
+        raise InputError("--crops is only for --steady")
     if checkpoint is not None and not equivariant:
         raise InputError("--checkpoint is only for --equivariant; a plain swap changes no weights")
     if checkpoint is not None and "://" not in str(checkpoint):
         checkpoint = local_checkpoint(checkpoint).resolve()
     cfg = read_config(config, import_modules=False)
-    if output.exists() and output.samefile(cfg.filename):
+    if output.resolve() in _lineage(cfg):
         raise InputError(f"{output}: the new config inherits from this one, so cannot replace it")
     with blaming(cfg.filename, "cannot swap it"):
         try:
-            text = _child_config(cfg, output, equivariant, checkpoint)
+            text = _child_config(cfg, output, steady, crops, equivariant, checkpoint)
         except InputError as reason:
             raise InputError(f"{cfg.filename}: {reason}") from None
+    if checkpoint is not None and "://" not in str(checkpoint):
+        load_model(config, checkpoint, "cpu")  # training would only warn of one that does not fit
     if output.exists() and not overwrite and output.read_bytes() != text.encode():
         raise InputError(f"{output}: it exists already. Choose another name, or pass --overwrite")
     with replacing(output) as partial:
@@ -58,25 +72,43 @@ def swap(
     return output
 
 
+def _lineage(cfg: Config) -> set[Path]:
+    """The config's file and all that it inherits from, which MMEngine names in its `text`."""
+    names = [line for line in cfg.text.splitlines() if line.endswith(".py") and os.path.isabs(line)]
+    return {Path(name).resolve() for name in (cfg.filename, *names)}
+
+
 def _child_config(
-    cfg: Config, output: Path, equivariant: bool, checkpoint: str | Path | None
+    cfg: Config,
+    output: Path,
+    steady: bool,
+    crops: int,
+    equivariant: bool,
+    checkpoint: str | Path | None,
 ) -> str:
-    require_swappable(cfg)
+    require_top_down(cfg)
     imports = as_list((cfg.get("custom_imports") or {}).get("imports"))
     # Ours comes first, since it is what lets the others import MMPose's models under mmcv-lite.
     setup = [assignment("custom_imports", {"imports": list(dict.fromkeys(["sepose", *imports]))})]
     if not parts_of_type([cfg.get("default_hooks"), cfg.get("custom_hooks")], ["EquivarianceHook"]):
         setup.append(assignment("default_hooks", {"equivariance": {"type": "EquivarianceHook"}}))
-    summary = "made equivariant, to be fine-tuned" if equivariant else "with the GDPE codec and EE"
+    if cfg.get("work_dir") or output.stem == Path(cfg.filename).stem:
+        # Training in the parent's folder would replace its checkpoints.
+        setup.append(assignment("work_dir", f"{Path(work_dir(cfg)).as_posix()}_{output.stem}"))
+    summary = "steadied, with EE" if steady else "with the GDPE codec and EE"
+    if equivariant:
+        summary = "made equivariant, to be fine-tuned"
     sections = [
         [f'"""The parent config, {summary}. Written by `sepose swap`."""'],
         [assignment("_base_", [base_reference(Path(cfg.filename), output)])],
         setup,
-        [
-            "# The parent has already copied its codec into each of these.",
-            *codec_lines(cfg, wrap=equivariant),
-        ],
     ]
+    if equivariant or not steady or gdpe_applies(cfg):
+        sections.append(codec_lines(cfg, wrap=equivariant))
+    if steady:
+        sections.append(snapping_lines(cfg))
+    if crops != 1:
+        sections.append(multi_crop_lines(cfg, crops))
     if equivariant:
         sections += [network_lines(cfg), fine_tuning_lines(cfg, checkpoint)]
     return "\n\n".join("\n".join(lines) for lines in sections) + "\n"

@@ -114,6 +114,21 @@ def test_nothing_is_replaced_unasked(tmp_path):
     assert "ends in .py" in refusal(main, "swap", parent, "-o", tmp_path / "new.yaml")
     run("swap", parent, "-o", new, "--overwrite")
     assert "GDPEHeatmap" in new.read_text()
+    assert "cannot replace it" in refusal(main, "swap", new, "-o", parent, "--overwrite")
+
+
+def test_the_new_config_never_trains_in_its_parents_folder(tmp_path):
+    parent = child(tmp_path / "old.py", RES50, "work_dir = 'runs/mine/'")
+    cfg = Config.fromfile(sepose.swap(parent, tmp_path / "new.py", equivariant=True))
+    assert (cfg.load_from, cfg.work_dir) == ("runs/mine/epoch_210.pth", "runs/mine_new")
+    namesake = Config.fromfile(sepose.swap("demo_stock", tmp_path / "demo_stock.py"))
+    assert namesake.work_dir != "work_dirs/demo_stock"
+
+
+def test_equivariant_refuses_another_models_checkpoint(checkpoint, tmp_path):
+    flags = ("-o", tmp_path / "new.py", "--equivariant", "--checkpoint", checkpoint)
+    assert "epoch_2.pth: the checkpoint does not fit" in refusal(main, "swap", RES50, *flags)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_file_name_stays_text(tmp_path):
