@@ -26,6 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="use these weights for a model, such as ours or dark, rather than train it",
     )
     add("--overwrite", action="store_true", help="measure finished tables again")
+    add("--amp", action="store_true", help="train in mixed precision; measuring stays in float32")
     shared.add_setting(parser)
     shared.add_people(parser)
     shared.add_boxes(parser, "detr for LSP, and otherwise yolox")
@@ -35,7 +36,8 @@ def run(options: Namespace) -> None:
     if 1 in options.tables and options.data != "coco":
         raise InputError("table 1 uses ViTPose's COCO weights: run `sepose paper coco --tables 1`")
     folder = options.work_dir or Path("work_dirs/paper", options.data)
-    models = PaperModels(options.data, shared.setting(options), folder, dict(options.checkpoint))
+    given = dict(options.checkpoint)
+    models = PaperModels(options.data, shared.setting(options), folder, given, options.amp)
     boxes = shared.boxes(options, "detr" if options.data == "lsp" else "yolox")
     tables = run_tables(options.tables, models, boxes, options.people, options.overwrite)
     print("", *tables, f"Each table's files are in {folder / 'tableN'}", sep="\n")

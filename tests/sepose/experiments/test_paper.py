@@ -93,7 +93,9 @@ def test_the_command_trains_each_model_once_and_writes_the_tables(tmp_path, caps
     assert "The paper's own figures, on MPII" in capsys.readouterr().out
 
     given = [("--checkpoint", name, work / "dark/epoch_1.pth") for name in ("simple", "lpf")]
-    run("paper", "lsp", "--tables", 5, *given[0], *given[1], *flags)
+    run("paper", "lsp", "--tables", 5, "--amp", *given[0], *given[1], *flags)
+    log = next(work.glob("aps_unet/*/*.log")).read_text()
+    assert "AmpOptimWrapper" in log or "--amp is ignored" in log
     again = {file.parent.name: file.stat().st_mtime_ns for file in work.glob("*/epoch_1.pth")}
     assert again == trained | {"aps_unet": again["aps_unet"]}
     times = json.loads((work / "table5/times.json").read_text())["seconds_per_1000"]

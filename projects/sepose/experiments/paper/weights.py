@@ -19,12 +19,14 @@ class PaperModels:
     Attributes:
         folder: holds a work folder for each.
         given: checkpoints to use in place of training, by config name.
+        amp: whether to train in mixed precision.
     """
 
     dataset: str
     setting: Setting
     folder: Path
     given: Mapping[str, str]
+    amp: bool = False
 
     def __post_init__(self) -> None:
         names = sorted(file.stem for file in (SHIPPED / "paper" / self.dataset).glob("*.py"))
@@ -61,5 +63,5 @@ class PaperModels:
         if latest:
             cfg.resume, cfg.load_from = True, str(latest)
         print(f"Training {self.config(name)} in {cfg.work_dir}")
-        train(cfg)
+        train(cfg, self.amp)
         return str(final)
