@@ -6,10 +6,8 @@ from torch.nn import functional as F
 
 def blur_and_halve(maps: Tensor) -> Tensor:
     """Filter (B, C, H, W) maps by [1, 2, 1] / 4 along each axis, and keep the even cells."""
-    channels = maps.shape[1]
-    taps = maps.new_tensor([0.25, 0.5, 0.25])
-    kernel = taps.outer(taps).expand(channels, 1, 3, 3)
-    return F.conv2d(F.pad(maps, (1, 1, 1, 1), "replicate"), kernel, stride=2, groups=channels)
+    # Two box filters, since a depthwise conv's gradient is very slow in bfloat16 on a CPU.
+    return F.avg_pool2d(F.avg_pool2d(F.pad(maps, (1, 1, 1, 1), "replicate"), 2, stride=1), 2)
 
 
 class BlurThenConv2d(nn.Conv2d):
