@@ -26,7 +26,7 @@ class SnappedTopdownAffine(TopdownAffine):
         self,
         input_size: tuple[int, int],
         use_udp: bool = False,
-        step: float = 0.125,
+        step: float = 0.0625,
         zoom_step: float = 1.15,
     ) -> None:
         super().__init__(input_size, use_udp)
