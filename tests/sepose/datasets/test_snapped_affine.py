@@ -23,7 +23,7 @@ def test_a_box_worked_by_hand():
 def test_a_wobble_leaves_the_crop_alone():
     for kind, same in ((SnappedTopdownAffine, True), (TopdownAffine, False)):
         first = cropped(kind((64, 64)), (144, 152), (64, 64))
-        second = cropped(kind((64, 64)), (146.5, 149), (67, 60))
+        second = cropped(kind((64, 64)), (145.5, 150.5), (67, 60))  # the step is 4
         assert np.array_equal(first["img"], second["img"]) == same
 
 
