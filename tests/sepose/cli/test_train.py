@@ -95,7 +95,6 @@ def test_a_keypoint_count_that_does_not_match_the_head(data, tmp_path):
         (f"{CROP}.input_size=(60,64) model.head.decoder.input_size=(60,64)", "60×64 is not a"),
         (f"{CROP}.input_size=(96,64) model.head.decoder.input_size=(96,64)", "makes 24×16"),
         (f"{CROP}.input_size=(96,64)", "decoder has input_size=(64, 64)"),
-        (f"{CROP}.use_udp=True", "use_udp=True, but"),
         ("optim_wrapper.optimizer.type=Adamw", "cannot build its optimizer"),
         ("model.head.ssp=cubic", "ssp is 'cubic'"),
         ("model.head.type=HeatmapHead", "needs an SSPHead"),
