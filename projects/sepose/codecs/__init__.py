@@ -1,6 +1,7 @@
 """Keypoint codecs."""
 
+from sepose.codecs.centroid_heatmap import CentroidHeatmap
 from sepose.codecs.gdpe_heatmap import GDPEHeatmap
 from sepose.codecs.stride_udp_heatmap import StrideUDPHeatmap
 
-__all__ = ["GDPEHeatmap", "StrideUDPHeatmap"]
+__all__ = ["CentroidHeatmap", "GDPEHeatmap", "StrideUDPHeatmap"]

@@ -11,7 +11,7 @@ from sepose.engine.configs import as_list
 from sepose.errors import InputError, blaming
 from sepose.models import APSResNet, SSPHead
 
-WARPS = ("TopdownAffine", "SnappedTopdownAffine")
+WARPS = ("TopdownAffine", "SmoothTopdownAffine", "SnappedTopdownAffine")
 
 
 def check_model(model: BasePoseEstimator, cfg: Config, phases: list[str]) -> None:

@@ -1,9 +1,20 @@
-"""The shift-equivariant network, its paper's baselines, and averaging over crops."""
+"""The shift-equivariant network, its paper's baselines, and the steady models."""
 
 from sepose.models.aps_resnet import APSResNet
 from sepose.models.aps_unet_head import APSUNetHead
 from sepose.models.blur_resnet import BlurResNet
 from sepose.models.multi_crop import MultiCropPoseEstimator
 from sepose.models.ssp_head import SSPHead
+from sepose.models.steady_backbones import SteadyHRNet, SteadyResNet
+from sepose.models.steady_head import SteadyHead
 
-__all__ = ["APSResNet", "APSUNetHead", "BlurResNet", "MultiCropPoseEstimator", "SSPHead"]
+__all__ = [
+    "APSResNet",
+    "APSUNetHead",
+    "BlurResNet",
+    "MultiCropPoseEstimator",
+    "SSPHead",
+    "SteadyHRNet",
+    "SteadyHead",
+    "SteadyResNet",
+]

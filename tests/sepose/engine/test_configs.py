@@ -8,7 +8,9 @@ from sepose.engine.configs import SHIPPED, find_config, read_config
 from sepose.synthetic.coco import render_photo
 from tests.support import enliven
 
-NAMES = [path.stem for pattern in ("sepose_*.py", "demo_*.py") for path in SHIPPED.glob(pattern)]
+NAMES = [
+    path.stem for pattern in ("sepose_*", "steady_*", "demo_*") for path in SHIPPED.glob(pattern)
+]
 
 
 @pytest.mark.parametrize("name", sorted(NAMES))

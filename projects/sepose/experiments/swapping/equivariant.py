@@ -4,9 +4,9 @@ import math
 from pathlib import Path
 
 from mmengine.config import Config
-from mmengine.fileio import load
 
-from sepose.engine.configs import MMPOSE_CONFIGS, nested_dicts, parts_of_type, type_name, work_dir
+from sepose.engine.configs import parts_of_type, type_name, work_dir
+from sepose.engine.zoo import published_weights
 from sepose.errors import InputError
 from sepose.experiments.swapping.source import assignment, in_base
 
@@ -50,7 +50,7 @@ def fine_tuning_lines(cfg: Config, checkpoint: str | Path | None) -> list[str]:
     length = math.ceil(loop[length_key] * SCHEDULE_SHARE)
     if checkpoint is None:
         last = f"{'epoch' if by_epoch else 'iter'}_{loop[length_key]}.pth"
-        checkpoint = _published_weights(Path(cfg.filename)) or Path(work_dir(cfg), last).as_posix()
+        checkpoint = published_weights(Path(cfg.filename)) or Path(work_dir(cfg), last).as_posix()
     decay = {"type": "LinearLR", "start_factor": 1.0, "end_factor": 0.01, "end": length}
     settings: dict[str, object] = {
         "load_from": str(checkpoint),
@@ -68,13 +68,3 @@ def fine_tuning_lines(cfg: Config, checkpoint: str | Path | None) -> list[str]:
         switch = in_base(("custom_hooks", *place, "switch_epoch"))
         lines.append(assignment(switch, int(hook["switch_epoch"] * SCHEDULE_SHARE)))
     return lines
-
-
-def _published_weights(config: Path) -> str | None:
-    if not config.resolve().is_relative_to(MMPOSE_CONFIGS):
-        return None
-    for index in sorted(config.parent.glob("*.yml")):
-        for _, model in nested_dicts(load(index)):
-            if Path(model.get("Config", "")).name == config.name and model.get("Weights"):
-                return model["Weights"]
-    return None

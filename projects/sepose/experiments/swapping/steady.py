@@ -14,10 +14,12 @@ def snapping_lines(cfg: Config) -> list[str]:
     warps = parts_of_type(loaders, WARPS)
     if not any(place[0] == "test_dataloader" for place, _ in warps):
         raise InputError("its test pipeline has no TopdownAffine for --steady to replace")
-    return [
-        "# While a box only wobbles, its crop stays the same.",
-        *(assignment(in_base((*place, "type")), "SnappedTopdownAffine") for place, _ in warps),
-    ]
+    lines = ["# While a box only wobbles, its crop stays the same."]
+    for place, warp in warps:
+        lines.append(assignment(in_base((*place, "type")), "SnappedTopdownAffine"))
+        if type_name(warp) == "SmoothTopdownAffine":
+            lines.append(assignment(in_base((*place, "smooth")), True))
+    return lines
 
 
 def multi_crop_lines(cfg: Config, crops: int) -> list[str]:

@@ -1,0 +1,47 @@
+"""The codec of the steady models."""
+
+import numpy as np
+from mmpose.registry import KEYPOINT_CODECS
+from torch import Tensor
+
+from sepose.codecs.gdpe_heatmap import GDPEHeatmap, require_heatmap_size
+from sepose.errors import InputError
+from sepose.ops.centroid import sharpened_centroids
+
+
+@KEYPOINT_CODECS.register_module()
+class CentroidHeatmap(GDPEHeatmap):
+    """Encodes a keypoint as a Gaussian, and decodes without jumping between rival peaks.
+
+    Each cell lies at the centre of its pixels, so a flip test needs no `shift_heatmap`.
+
+    Args:
+        sharpness: the power to which a smoothed map is raised before its centroid is taken.
+            A lower one is steadier, and a higher one more accurate.
+    """
+
+    def __init__(
+        self,
+        input_size: tuple[int, int],
+        heatmap_size: tuple[int, int],
+        sigma: float,
+        sharpness: float = 8,
+    ) -> None:
+        super().__init__(input_size, heatmap_size, sigma)
+        if sharpness < 1:
+            raise InputError(f"CentroidHeatmap needs a sharpness of 1 or more, not {sharpness}")
+        self.sharpness = sharpness
+        self.first_cell = (self.scale_factor - 1) / 2
+
+    def encode(
+        self, keypoints: np.ndarray, keypoints_visible: np.ndarray | None = None
+    ) -> dict[str, np.ndarray]:
+        return super().encode(keypoints[..., :2] - self.first_cell, keypoints_visible)
+
+    def batch_decode(self, batch_encoded: Tensor) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        require_heatmap_size(batch_encoded, self.heatmap_size)
+        maps = batch_encoded.detach().float().nan_to_num(0, 0, 0)
+        cells = sharpened_centroids(maps, self.sigma, self.sharpness).cpu().numpy()
+        keypoints = (cells * self.scale_factor + self.first_cell).astype(np.float32)
+        scores = maps.amax((-2, -1)).clamp(0, 1).cpu().numpy()
+        return list(keypoints[:, None]), list(scores[:, None])
