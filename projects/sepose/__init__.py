@@ -8,5 +8,6 @@ from sepose import codecs, datasets, engine, evaluation, models  # noqa: E402, F
 from sepose.engine.loading import load_model  # noqa: E402
 from sepose.errors import InputError  # noqa: E402
 from sepose.experiments.swapping import swap  # noqa: E402
+from sepose.video.predictor import Predictor  # noqa: E402
 
-__all__ = ["InputError", "load_model", "swap"]
+__all__ = ["InputError", "Predictor", "load_model", "swap"]

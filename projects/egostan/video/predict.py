@@ -47,9 +47,10 @@ def predict_footage(
             files.enter_context(partial_table.open("w", encoding="utf-8", newline=""))
         )
         add_markers = files.enter_context(trc_writer(trc, joints, footage.fps))
-        add_picture = files.enter_context(video_writer(video, footage.fps))
+        partial_video = files.enter_context(replacing(video))
+        add_picture = files.enter_context(video_writer(partial_video, footage.fps))
         rows.writerow(["frame", "time", "keypoint", "x", "y", "z"])
-        for time, image in tqdm(footage.frames, source.name, footage.count, unit="frame"):
+        for _, time, image in tqdm(footage.frames, source.name, footage.count, unit="frame"):
             pose = stream(image)
             for joint, position in zip(joints, pose, strict=True):
                 rows.writerow(

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 
-from sepose.cli import compare, demo, paper, robustness, swap, test, train
+from sepose.cli import compare, convert, demo, filter, paper, predict, robustness, swap, test, train
 from sepose.cli.dispatch import dispatch
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a subcommand, by default the one on the command line."""
     commands = {
+        "predict": predict,
+        "filter": filter,
+        "convert": convert,
         "train": train,
         "test": test,
         "demo": demo,

@@ -25,12 +25,14 @@ def dispatch(
     options = parser.parse_args(arguments)
     for noise in _NOISE:
         warnings.filterwarnings("ignore", noise)
+    prefix = f"{program} {options.command}"
+    warnings.formatwarning = lambda message, *_: f"{prefix}: warning: {message}\n"  # type: ignore[assignment]
     try:
         commands[options.command].run(options)
     except (InputError, OSError) as error:
         # An error from a loader's worker arrives with that worker's traceback before it.
         message = str(error).strip().splitlines()[-1].removeprefix("sepose.errors.InputError: ")
-        sys.exit(f"{program} {options.command}: error: {message}")
+        sys.exit(f"{prefix}: error: {message}")
     except KeyboardInterrupt:
-        print(f"\n{program} {options.command}: interrupted", file=sys.stderr)
+        print(f"\n{prefix}: interrupted", file=sys.stderr)
         sys.exit(130)

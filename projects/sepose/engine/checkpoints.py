@@ -13,6 +13,9 @@ from torch import nn
 from sepose.compat import load_without_running_code
 from sepose.errors import InputError, blaming
 
+STARTER = "starter"
+STARTER_WEIGHTS = Path(__file__).resolve().parents[1] / "starter.safetensors"
+
 _HUB = "hf://"
 _URL = ("http://", "https://")
 
@@ -46,6 +49,8 @@ def local_checkpoint(source: str | Path) -> Path:
                 torch.hub.download_url_to_file(name, str(path))
         return path
     path = Path(name).expanduser()
+    if name == STARTER and not path.is_file():
+        path = STARTER_WEIGHTS
     if not path.is_file():
         raise InputError(f"{path}: no such checkpoint file")
     return path

@@ -7,7 +7,7 @@ import torch
 from mmengine.config import Config
 from mmpose.models.pose_estimators.base import BasePoseEstimator
 
-from sepose.engine.checkpoints import load_all_weights
+from sepose.engine.checkpoints import STARTER, load_all_weights
 from sepose.engine.configs import read_config
 from sepose.engine.model_checks import check_model
 from sepose.errors import blaming
@@ -21,8 +21,9 @@ def load_model(
     """Build a model, in eval mode, for MMPose's `inference_topdown`.
 
     Args:
-        config: a path, the bare name of a shipped config, or a `Config`.
-        checkpoint: a file or URL that sets every weight. Without one, the weights are random.
+        config: a path, the bare name of a shipped config, or a `Config`. 'starter' is the small
+            model whose weights come with the package.
+        checkpoint: a file or URL that sets every weight. Without one, any other is random.
         device: by default, the GPU if there is one.
 
     Raises:
@@ -35,6 +36,8 @@ def load_model(
     with blaming(cfg.filename or "the config", "cannot build its model"):
         model = init_model(copy.deepcopy(cfg), device=device)
     check_model(model, cfg, ["test"])
+    if checkpoint is None and isinstance(config, str) and config == STARTER:
+        checkpoint = STARTER
     if checkpoint is not None:
         meta = load_all_weights(model, checkpoint)
         model.dataset_meta = meta.get("dataset_meta", model.dataset_meta)

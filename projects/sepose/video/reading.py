@@ -1,21 +1,28 @@
-"""The frames of a video or of a folder of images, one at a time."""
+"""The frames of a video, an image or a folder of images, one at a time."""
 
+import math
 import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sepose.errors import InputError, blaming
 from sepose.images import IMAGE_SUFFIXES, read_image
 
+MAX_PIXELS = 120_000_000
+MAX_SIDE = 30_000
+_SLACK = 1e-6  # seconds, for rounding
+_LAST_FRAME = 0.25  # seconds for which a whole file's last frame may stay up
+
 
 class Frame(NamedTuple):
-    time: float  # seconds from the first frame
-    image: np.ndarray  # upright BGR
+    number: int  # from 0, in the whole source
+    time: float  # seconds from the source's first frame
+    image: np.ndarray  # upright BGR, in square pixels
 
 
 @dataclass(frozen=True)
@@ -27,34 +34,69 @@ class Footage:
     count: int | None
 
 
-def open_footage(path: Path, folder_fps: float = 30.0) -> Footage:
-    """Open a video, or a folder whose images are frames in the order of their numbers."""
-    if path.is_dir():
-        return _open_folder(path, folder_fps)
-    if not path.is_file():
-        raise InputError(f"{path}: no such video or folder")
+def is_image(path: Path) -> bool:
+    """Whether `path` names a still image."""
+    return path.suffix.lower() in IMAGE_SUFFIXES and not path.is_dir()
+
+
+def open_footage(
+    path: Path, folder_fps: float = 30.0, start: float = 0, end: float = math.inf
+) -> Footage:
+    """Open a video, an image, or a folder whose images are frames in the order of their numbers.
+
+    Only the frames from `start` and before `end`, in seconds, are given.
+    """
+    if not path.exists():
+        raise InputError(f"{path}: no such video, image or folder")
+    if path.is_dir() or is_image(path):
+        paths = _frame_files(path) if path.is_dir() else [path]
+        numbers = [n for n in range(len(paths)) if start <= n / folder_fps + _SLACK < end]
+        frames = (_read_frame(paths[number], number, folder_fps) for number in numbers)
+        return Footage(frames, folder_fps, len(numbers))
+    if path.stat().st_size == 0:
+        raise InputError(f"{path}: the file is empty")
     import av
 
-    with blaming(path, "not a video that can be read"), av.open(str(path.resolve())) as container:
-        if not container.streams.video:
+    with (
+        blaming(path, "not a video that can be read"),
+        av.open(str(path.resolve()), metadata_errors="ignore") as container,
+    ):
+        # FFmpeg would draw a text file as a video of its letters.
+        if not container.streams.video or container.format.name == "tty":
             raise InputError(f"{path}: it has no video stream")
-        stream = container.streams.video[0]
+        stream: Any = container.streams.best("video")
+        _require_size(path, stream.width, stream.height)
         fps = float(stream.average_rate or stream.guessed_rate or folder_fps)
-        return Footage(_decode(path, fps), fps, stream.frames or None)
+        duration = _duration(container, stream)
+        count = max(0, round((min(end, duration) - start) * fps)) if duration else None
+        return Footage(_decode(path, fps, start, end), fps, count)
 
 
-def _open_folder(folder: Path, fps: float) -> Footage:
+def _read_frame(path: Path, number: int, fps: float) -> Frame:
+    image = read_image(path)
+    _require_size(path, *image.shape[1::-1])
+    return Frame(number, number / fps, image)
+
+
+def _require_size(path: Path, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
+        raise InputError(
+            f"{path}: it is {width}×{height}, and the limit is {MAX_PIXELS // 10**6} megapixels "
+            f"and {MAX_SIDE} pixels a side"
+        )
+
+
+def _frame_files(folder: Path) -> list[Path]:
     def natural_order(path: Path) -> list:
         parts = re.split(r"(\d+)", path.name.lower())
         return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 
-    images = [p for p in folder.iterdir() if p.suffix.lower() in IMAGE_SUFFIXES]
+    images = [p for p in folder.iterdir() if is_image(p)]
     paths = sorted((p for p in images if not p.name.startswith(".")), key=natural_order)
     if not paths:
         raise InputError(f"{folder}: it holds no images ({', '.join(IMAGE_SUFFIXES)})")
     _check_numbering(folder, paths)
-    frames = (Frame(index / fps, read_image(path)) for index, path in enumerate(paths))
-    return Footage(frames, fps, len(paths))
+    return paths
 
 
 def _check_numbering(folder: Path, paths: list[Path]) -> None:
@@ -75,21 +117,48 @@ def _check_numbering(folder: Path, paths: list[Path]) -> None:
         )
 
 
-def _decode(path: Path, fps: float) -> Iterator[Frame]:
+def _decode(path: Path, fps: float, start: float, end: float) -> Iterator[Frame]:
     import av
 
-    count, start, damage = 0, None, None
-    with av.open(str(path.resolve())) as container:
+    count, origin, time, damage = 0, None, -1 / fps, None
+    with av.open(str(path.resolve()), metadata_errors="ignore") as container:
+        stream: Any = container.streams.best("video")
+        pixel_shape = float(stream.sample_aspect_ratio or 1)
         try:
-            for frame in container.decode(video=0):
-                time = count / fps if frame.time is None else frame.time
-                start = time if start is None else start
-                image = np.rot90(frame.to_ndarray(format="bgr24"), round(frame.rotation / 90))
-                yield Frame(time - start, np.ascontiguousarray(image))
+            for frame in container.decode(stream):
+                # AVI stamps only the order of decoding, and a bare stream has no clock at all.
+                ticks = frame.dts if container.format.name == "avi" else frame.pts
+                if ticks is None:
+                    time += 1 / fps
+                else:
+                    stamp = float(ticks * stream.time_base)
+                    if origin is None or stamp - origin < time:  # joined clips start again
+                        origin = stamp - time - 1 / fps
+                    time = max(stamp - origin, 0.0)
+                if time >= end - _SLACK:
+                    return
+                if time >= start - _SLACK:
+                    yield Frame(count, time, _upright(frame, pixel_shape))
                 count += 1
         except av.FFmpegError as error:
             damage = error.strerror
+        promised = _duration(container, stream)
     if count == 0:
         raise InputError(f"{path}: no frame can be decoded ({damage or 'the video is empty'})")
+    # A cut that falls between two packets raises nothing.
+    if not damage and promised and promised - time > max(_LAST_FRAME, 3 / fps):
+        damage = f"they end at {time:.2f} s, and its header says {promised:.2f} s"
     if damage:
         warnings.warn(f"{path}: only its first {count} frames decode ({damage})", stacklevel=1)
+
+
+def _upright(frame: Any, pixel_shape: float) -> np.ndarray:
+    image = frame.to_ndarray(format="bgr24", width=round(frame.width * pixel_shape))
+    return np.ascontiguousarray(np.rot90(image, round(frame.rotation / 90)))
+
+
+def _duration(container: Any, stream: Any) -> float | None:
+    if stream.duration:
+        return float(stream.duration * stream.time_base)
+    # With sound, the file may rightly outlast its pictures.
+    return container.duration / 1e6 if container.duration and len(container.streams) == 1 else None

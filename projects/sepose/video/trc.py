@@ -13,9 +13,9 @@ from sepose.files import replacing
 
 @contextmanager
 def trc_writer(
-    path: Path, markers: Sequence[str], fps: float
+    path: Path, markers: Sequence[str], fps: float, units: str = "m"
 ) -> Iterator[Callable[[float, np.ndarray], None]]:
-    """Yield a function that appends a time and its (markers, 3) positions, in metres with Y up."""
+    """Yield a function that appends a time and its (markers, 3) positions. NaN is missing."""
     count = 0
     # The header gives the number of frames, so the rows wait in a file of their own.
     with replacing(path) as partial, tempfile.TemporaryFile("w+", dir=path.parent) as rows:
@@ -34,7 +34,7 @@ def trc_writer(
             "CameraRate": rate,
             "NumFrames": count,
             "NumMarkers": len(markers),
-            "Units": "m",
+            "Units": units,
             "OrigDataRate": rate,
             "OrigDataStartFrame": 1,
             "OrigNumFrames": count,

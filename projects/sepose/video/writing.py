@@ -7,23 +7,40 @@ from pathlib import Path
 
 import numpy as np
 
-from sepose.files import replacing
+_TICK = Fraction(1, 90_000)
+# In fragments, so that what was written plays even if the end never is.
+_LAYOUT = {"movflags": "frag_keyframe+delay_moov+default_base_moof"}
 
 
 @contextmanager
-def video_writer(path: Path, fps: float) -> Iterator[Callable[[np.ndarray], None]]:
-    """Yield a function that appends a BGR frame to an H.264 file, sized by the first frame."""
+def video_writer(path: Path, fps: float) -> Iterator[Callable[..., None]]:
+    """Yield a function that appends a BGR frame to an H.264 file, sized by the first frame.
+
+    It also takes the frame's time in seconds, which by default follows from `fps`.
+    """
     import av
 
-    with replacing(path) as partial, av.open(str(partial.resolve()), "w") as container:
+    with av.open(str(path.resolve()), "w", options=_LAYOUT) as container:
         rate = Fraction(fps).limit_denominator(1001)
-        stream = container.add_stream("libx264", rate, options={"preset": "veryfast"})
-        stream.pix_fmt = "yuv420p"
+        stream = container.add_stream("libx264", rate, options={"preset": "superfast", "g": "60"})
+        stream.pix_fmt, stream.codec_context.time_base = "yuv420p", _TICK
+        count, tick = 0, -1
 
-        def append(image: np.ndarray) -> None:
-            if not stream.codec_context.is_open:  # 4:2:0 colour needs even sides
-                stream.height, stream.width = (side + side % 2 for side in image.shape[:2])
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="bgr24")))
+        def append(image: np.ndarray, time: float | None = None) -> None:
+            nonlocal count, tick
+            height, width = image.shape[:2]
+            if height % 2 or width % 2:  # 4:2:0 colour needs even sides
+                image = np.pad(image, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
+            if count == 0:
+                stream.height, stream.width = image.shape[:2]
+            frame = av.VideoFrame.from_ndarray(image, format="bgr24")
+            tick = max(tick + 1, round((count / rate if time is None else time) / _TICK))
+            frame.pts, frame.time_base = tick, _TICK
+            count += 1
+            container.mux(stream.encode(frame))
 
-        yield append
-        container.mux(stream.encode())
+        try:
+            yield append
+        finally:
+            if count:
+                container.mux(stream.encode())

@@ -1,3 +1,5 @@
+from fractions import Fraction
+
 import av
 import cv2
 import numpy as np
@@ -8,6 +10,10 @@ from sepose.images import write_image
 from sepose.video.reading import open_footage
 from sepose.video.trc import trc_writer
 from sepose.video.writing import video_writer
+from tests.sepose.video.clips import encode
+
+LEVELS = range(20, 220, 20)
+GREYS = [np.full((48, 64, 3), level, np.uint8) for level in LEVELS]
 
 
 def test_a_video_of_odd_size_keeps_its_order_and_times(tmp_path):
@@ -31,6 +37,60 @@ def test_a_rotated_video_comes_upright_as_in_opencv(tmp_path):
     (frame,) = open_footage(tmp_path / "phone.mp4").frames
     assert frame.image.shape == (64, 32, 3)
     assert np.abs(frame.image.astype(int) - peer.read()[1]).mean() < 1
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("ntsc.mp4", {"rate": Fraction(30000, 1001)}),
+        ("ten bits.mp4", {"codec": "libx265", "pixels": "yuv420p10le"}),
+        ("vp9.webm", {"codec": "libvpx-vp9"}),
+        ("Séance d'été.MOV", {}),
+        ("b frames.avi", {}),
+        ("camcorder.ts", {}),
+        ("variable.mp4", {"times": [0, 0.03, 0.06, 0.2, 0.21, 0.25, 0.5, 0.53, 0.56, 0.6]}),
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_real_kinds_of_video_give_their_frames_and_times(name, settings, tmp_path):
+    frames = list(open_footage(encode(tmp_path / name, GREYS, **settings)).frames)
+    times = settings.get("times", np.arange(10) / float(settings.get("rate", 30)))
+    assert [frame.time for frame in frames] == pytest.approx(times, abs=6e-4)
+    assert [frame.image.mean() for frame in frames] == pytest.approx(LEVELS, abs=4)
+
+
+def test_odd_sides_are_kept_and_wide_pixels_made_square(tmp_path):
+    odd = encode(tmp_path / "odd.webm", [GREYS[0][:33, :51]], "libvpx-vp9")
+    assert next(open_footage(odd).frames).image.shape == (33, 51, 3)
+    wide = encode(tmp_path / "wide.mp4", GREYS, sample_aspect_ratio=Fraction(3, 2))
+    assert next(open_footage(wide).frames).image.shape == (48, 96, 3)
+
+
+def test_a_part_keeps_its_frames_numbers_and_times(tmp_path):
+    footage = open_footage(encode(tmp_path / "a.mp4", GREYS, rate=10), start=0.3, end=0.6)
+    assert [(f.number, round(f.time, 6)) for f in footage.frames] == [(3, 0.3), (4, 0.4), (5, 0.5)]
+
+
+@pytest.mark.parametrize("claim", [3, 500])
+@pytest.mark.filterwarnings("ignore:.*its header says")
+def test_a_wrong_frame_count_in_the_header_loses_nothing(claim, tmp_path):
+    data = bytearray(encode(tmp_path / "a.avi", GREYS, "mpeg4").read_bytes())
+    for tag, offset in ((b"avih", 24), (b"strh", 40)):
+        place = data.index(tag) + offset
+        data[place : place + 4] = claim.to_bytes(4, "little")
+    (tmp_path / "a.avi").write_bytes(data)
+    with av.open(tmp_path / "a.avi") as container:
+        assert container.streams.video[0].frames == claim
+    assert len(list(open_footage(tmp_path / "a.avi").frames)) == 10
+
+
+@pytest.mark.parametrize("name", ["cut.mp4", "cut.mkv"])
+def test_a_cut_tail_keeps_what_decodes_and_warns(name, tmp_path):
+    noise = np.random.default_rng(0).integers(0, 255, (60, 48, 64, 3), np.uint8)
+    data = encode(tmp_path / name, noise, layout={"movflags": "faststart"}).read_bytes()
+    (tmp_path / name).write_bytes(data[: len(data) // 2])
+    with pytest.warns(UserWarning, match=rf"{name}: only its first \d+ frames decode"):
+        assert 10 < len(list(open_footage(tmp_path / name).frames)) < 40
 
 
 def test_a_folder_is_read_in_the_order_of_its_numbers(tmp_path):

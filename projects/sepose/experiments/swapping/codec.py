@@ -2,9 +2,9 @@
 
 from mmengine.config import Config
 
-from sepose.codecs import GDPEHeatmap
 from sepose.engine.codec_checks import HEATMAP_CODECS
 from sepose.engine.configs import Place, nested_dicts, parts_of_type, type_name
+from sepose.engine.gdpe_replacement import gdpe_replacement, is_gaussian
 from sepose.engine.model_checks import WARPS
 from sepose.errors import InputError
 from sepose.experiments.swapping.source import assignment, in_base
@@ -30,18 +30,12 @@ def require_top_down(cfg: Config) -> None:
 
 def gdpe_applies(cfg: Config) -> bool:
     """Whether the model decodes the Gaussian heatmaps that GDPE fits."""
-    return any(
-        type_name(decoder) in HEATMAP_CODECS and _is_gaussian(decoder) for decoder in _decoders(cfg)
-    )
+    return any(map(is_gaussian, _decoders(cfg)))
 
 
 def _decoders(cfg: Config) -> list[dict]:
     parts = nested_dicts(cfg.get("model"))
     return [part["decoder"] for _, part in parts if isinstance(part.get("decoder"), dict)]
-
-
-def _is_gaussian(codec: dict) -> bool:
-    return codec.get("heatmap_type", "gaussian") == "gaussian"
 
 
 def _require_gaussians(cfg: Config) -> None:
@@ -97,22 +91,9 @@ def _test_crop(cfg: Config) -> tuple[tuple[int, ...], bool]:
 
 
 def _replacement(old: dict, use_udp: bool, wrap: bool) -> dict:
-    if not _is_gaussian(old):
+    if not is_gaussian(old):
         raise InputError(
             f"its UDP maps are {old['heatmap_type']!r}: discs and offsets, not the Gaussians that "
             f"GDPE fits. {_INSTEAD}"
         )
-    options = {
-        "input_size": tuple(old["input_size"]),
-        "heatmap_size": tuple(old["heatmap_size"]),
-        "sigma": old.get("sigma", 2),  # only UDPHeatmap has a default
-        **{key: old[key] for key in ("lattice", "solver", "wrap") if key in old},
-    }
-    if type_name(old) == "UDPHeatmap":
-        options["lattice"] = "corners"
-    if wrap:  # only the network's true stride is equivariant, and fine-tuning learns it
-        options |= {"lattice": "stride", "wrap": True}
-    if use_udp:
-        options["use_udp"] = True
-    GDPEHeatmap(**options)  # refuses what it cannot use
-    return {"type": "GDPEHeatmap", **options}
+    return gdpe_replacement(old, use_udp, wrap)

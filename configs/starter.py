@@ -1,0 +1,20 @@
+"""The starter model: the steady recipe, trained on for longer, in boxes of more varied sizes."""
+
+_base_ = ["./steady_res18_lsp.py"]
+
+model = dict(backbone=dict(init_cfg=None))
+_base_.train_dataloader.dataset.pipeline[3].scale_factor = (0.8, 1.3)
+
+load_from = "work_dirs/steady_res18_lsp/epoch_5.pth"
+train_cfg = dict(max_epochs=10, val_interval=2)
+param_scheduler = [
+    dict(type="LinearLR", start_factor=0.02, end=100, by_epoch=False),
+    dict(
+        type="LinearLR",
+        start_factor=1.0,
+        end_factor=0.01,
+        begin=2,
+        end=10,
+        convert_to_iter_based=True,
+    ),
+]

@@ -1,0 +1,86 @@
+"""Find and follow the people in a video, an image, or a folder of them."""
+
+import math
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from sepose.cli.result_options import add_export_arguments, add_filter_arguments, smoothing_from
+from sepose.errors import InputError
+from sepose.video.job import Job, inputs_in
+from sepose.video.predictor import DETECT_EVERY, MIN_SCORE, Predictor
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("input", type=Path)
+    add("-o", "--output", type=Path, required=True, metavar="OUT", help="a folder")
+    add("--model", default="starter", help="a top-down config, or an alias such as body26")
+    add("--checkpoint", metavar="FILE", help="the model's weights, unless MMPose publishes them")
+    add("--detector", default="detr", help="an mmdet config; the default is the built-in DETR")
+    add("--detector-checkpoint", metavar="FILE")
+    corners = ("X1", "Y1", "X2", "Y2")
+    add("--box", type=float, nargs=4, metavar=corners, help="follow this person, with no detector")
+    add("--person", type=int, metavar="N", help="keep one person; 0 is the largest at the start")
+    add("--start", type=float, default=0, metavar="SECONDS")
+    add("--end", type=float, default=math.inf, metavar="SECONDS")
+    add("--capture-fps", type=float, metavar="FPS", help="the rate at which slow motion was filmed")
+    add("--device", help="by default, the GPU if there is one")
+    add("--detect-every", type=int, default=DETECT_EVERY, metavar="FRAMES")
+    add("--min-score", type=float, default=MIN_SCORE, help="a joint that scores less is missing")
+    add("--person-score", type=float, help="what a detection must score to be a new person")
+    add("--no-steady", action="store_true", help="detect, crop and decode each frame afresh")
+    add("--no-overlay", action="store_true", help="write no video or picture")
+    add_filter_arguments(parser)
+    add_export_arguments(parser)
+
+
+def run(options: Namespace) -> None:
+    job = Job(
+        options.box,
+        options.person,
+        options.start,
+        options.end,
+        options.capture_fps,
+        smoothing_from(options),
+        options.export,
+        not options.no_overlay,
+        options.overwrite,
+    )
+    if not options.input.is_dir():
+        job.check(options.input, options.output)
+        _run_one(job, _predictor(options), options.input, options.output)
+        return
+    inputs, failures = inputs_in(options.input, options.output), 0
+    predictor = _predictor(options)
+    for source, folder in inputs.items():
+        try:
+            _run_one(job, predictor, source, folder)
+        except InputError as error:
+            failures += 1
+            print(f"sepose predict: error: {error}", file=sys.stderr)
+    if failures:
+        raise InputError(f"{options.input}: {failures} of its {len(inputs)} files failed")
+
+
+def _predictor(options: Namespace) -> Predictor:
+    predictor = Predictor(
+        options.model,
+        options.checkpoint,
+        detector=options.detector,
+        detector_checkpoint=options.detector_checkpoint,
+        device=options.device,
+        steady=not options.no_steady,
+        detect_every=options.detect_every,
+        min_score=options.min_score,
+        person_score=options.person_score,
+    )
+    predictor.describe(detecting=options.box is None)  # a bad detector fails once, not per file
+    if options.model == "starter":
+        print("The starter model is small, and has no feet. For analysis, use --model body26.")
+    return predictor
+
+
+def _run_one(job: Job, predictor: Predictor, source: Path, folder: Path) -> None:
+    record = job.run(predictor, source, folder)
+    print(f"Wrote {folder} (frames: {record['frames']}, people: {record['people']})")

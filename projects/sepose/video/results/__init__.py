@@ -1,0 +1,1 @@
+"""The files that a prediction leaves, and those made from them."""

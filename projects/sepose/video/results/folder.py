@@ -1,0 +1,64 @@
+"""The names in a folder of results, and its record of how they were made."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from sepose.errors import InputError, blaming
+from sepose.files import replacing
+
+VERSION = 1
+KEYPOINTS, FRAMES, RECORD = "keypoints.csv", "frames.csv", "run.json"
+OVERLAY_VIDEO, OVERLAY_IMAGE = "overlay.mp4", "overlay.jpg"
+PLOTS = "trajectories"
+EXPORT_FILES = {
+    "openpose": "openpose/*_json/*.json",
+    "dlc": "deeplabcut.csv",
+    "trc": "trc/person_*_px.trc",
+    "coco": "coco_results.json",
+}
+_OWN = (KEYPOINTS, FRAMES, RECORD, f"{PLOTS}/person_*.png", *EXPORT_FILES.values())
+_FILTERED = ("butterworth_*hz", "one_euro_*hz")
+ALL_RESULTS = (
+    *(*_OWN, OVERLAY_VIDEO, OVERLAY_IMAGE),
+    *(f"{folder}/{name}" for folder in _FILTERED for name in _OWN),
+)
+
+
+def earlier_results(folder: Path, patterns: tuple[str, ...], overwrite: bool) -> list[Path]:
+    """The files of `folder` that new ones would replace. Without `overwrite`, any is refused."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: it is a file, and the results need a folder")
+    found = [path for pattern in patterns for path in folder.glob(pattern)]
+    if found and not overwrite:
+        raise InputError(
+            f"{folder}: it holds earlier results, such as {found[0].relative_to(folder)}. "
+            "Choose another folder, or pass --overwrite"
+        )
+    return found
+
+
+def remove(folder: Path, files: list[Path]) -> None:
+    """Delete `files`, and any folder under `folder` that this leaves empty."""
+    for file in files:
+        file.unlink()
+        for parent in list(file.relative_to(folder).parents)[:-1]:
+            with suppress(OSError):
+                (folder / parent).rmdir()
+
+
+def write_record(folder: Path, facts: dict) -> None:
+    with replacing(folder / RECORD) as partial:
+        partial.write_text(json.dumps({**facts, "version": VERSION}, indent=2, default=str))
+
+
+def read_record(folder: Path) -> dict:
+    """The record, or nothing for a table that has been copied away from it."""
+    path = folder / RECORD
+    if not path.is_file():
+        return {}
+    with blaming(path, "it is not a record of `sepose predict`"):
+        record = json.loads(path.read_bytes())
+        if record["version"] != VERSION:
+            raise InputError(f"{path}: its version, {record['version']}, needs a later SEPose")
+        return {**record, "joints": list(record["joints"]), "source": str(record["source"])}
