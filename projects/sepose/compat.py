@@ -9,14 +9,18 @@ import types
 import warnings
 from collections import Counter, OrderedDict
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NoReturn
+from unittest import mock
 
 import numpy as np
 import torch
 
 TORCH_RESTRICTS_PICKLES = torch.__version__ >= "2.6"  # torch compares these as versions
 TORCH_FUSES_CPU_OPTIMIZERS = torch.__version__ >= "2.4"
+# It takes a second where torch's newer exporter takes many, and `sepose predict` exports each run.
+TRACING_EXPORTER: dict[str, Any] = {"dynamo": False} if torch.__version__ >= "2.5" else {}
 
 
 def apply() -> None:
@@ -48,6 +52,11 @@ def use_torchvision_roi_align(model: torch.nn.Module) -> None:
         for layer in model.modules():
             if type(layer).__name__ == "RoIAlign":
                 layer.use_torchvision = True  # type: ignore[assignment]
+
+
+def launching_without_cuda() -> AbstractContextManager:
+    """MMEngine's launchers give each process a GPU, even where there is none."""
+    return mock.patch("torch.cuda.set_device")
 
 
 def _explain_missing_libgl() -> None:

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
+_LONGEST_CAUSE = 1000  # characters: the ONNX exporter quotes its whole graph
+
 
 class InputError(ValueError):
     """A file or setting is unusable. The message names it and the cause."""
@@ -16,7 +18,7 @@ def blaming(subject: object, problem: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        cause = " ".join(str(error).split())
+        cause = " ".join(str(error).split())[:_LONGEST_CAUSE]
         if isinstance(error, KeyError) and " " not in cause:
             cause = f"no entry {cause}"
         raise InputError(f"{subject}: {problem} ({cause or type(error).__name__})") from error

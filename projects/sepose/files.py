@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from sepose.errors import InputError
+
 
 @contextmanager
 def replacing(path: str | Path) -> Iterator[Path]:
@@ -17,3 +19,15 @@ def replacing(path: str | Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def require_free(path: Path, overwrite: bool) -> None:
+    """Refuse to replace a file unasked."""
+    if path.exists() and not overwrite:
+        raise InputError(f"{path}: it exists already. Choose another name, or pass --overwrite")
+
+
+def remove_partial_files(folder: str | Path, suffix: str) -> None:
+    """Remove what `replacing` left behind when its process was killed."""
+    for path in Path(folder).glob(f".*.partial{suffix}"):
+        path.unlink(missing_ok=True)

@@ -132,7 +132,7 @@ class EgoSTANHead(BaseHead):
     def _logits(self, feats: tuple[Tensor]) -> Tensor:
         logits = self.heatmap_layers(feats[-1].flatten(0, 1))
         require_heatmap_size(logits, self.decoder.heatmap_size)
-        return logits.unflatten(0, feats[-1].shape[:2])
+        return logits.view(*feats[-1].shape[:2], *logits.shape[1:])
 
     def _activated(self, logits: Tensor) -> Tensor:
         return logits.float().sigmoid() if self.sigmoid else logits.float()

@@ -66,7 +66,7 @@ class DirectLifter(BaseModule):
         self.layers = _chain(_encoder(maps, side, channels, (*widths, 3 * joints)), nn.PReLU)
 
     def forward(self, logits: Tensor) -> Lifted:
-        return Lifted(self.layers(logits[:, -1]).unflatten(1, (-1, 3)))
+        return Lifted(_as_joints(self.layers(logits[:, -1])))
 
 
 @MODELS.register_module()
@@ -110,9 +110,9 @@ class DualBranchLifter(BaseModule):
     def forward(self, logits: Tensor) -> Lifted:
         latents = self.encoder(logits.flatten(0, 1))
         reconstruction = self.heatmap_branch(latents).reshape(logits.shape)
-        latents = latents.unflatten(0, logits.shape[:2])
+        latents = latents.view(*logits.shape[:2], -1)
         fused = self.transformer(latents[..., None, None]) if self.transformer else latents[:, -1]
-        return Lifted(self.pose_branch(fused.flatten(1)).unflatten(1, (-1, 3)), reconstruction)
+        return Lifted(_as_joints(self.pose_branch(fused.flatten(1))), reconstruction)
 
 
 @MODELS.register_module()
@@ -131,4 +131,8 @@ class MartinezLifter(BaseModule):
     def forward(self, logits: Tensor) -> Lifted:
         peaks, _ = fit_gaussians(logits[:, -1].detach().float().sigmoid(), sigma=2)
         features = self.blocks((2 * peaks / self.side - 1).flatten(1)[..., None])[-1]
-        return Lifted(self.output(features.flatten(1)).unflatten(1, (-1, 3)))
+        return Lifted(_as_joints(self.output(features.flatten(1))))
+
+
+def _as_joints(values: Tensor) -> Tensor:
+    return values.view(values.shape[0], -1, 3)  # `unflatten` would fix the batch in an export

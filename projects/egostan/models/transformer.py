@@ -34,8 +34,8 @@ class _Block(nn.Module):
         )
 
     def forward(self, tokens: Tensor) -> Tensor:
-        qkv = self.qkv(self.norm(tokens)).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        attended = F.scaled_dot_product_attention(*qkv.unbind())
+        qkv = self.qkv(self.norm(tokens)).view(*tokens.shape[:2], 3, self.heads, -1)
+        attended = F.scaled_dot_product_attention(*qkv.permute(2, 0, 3, 1, 4).unbind())
         tokens = tokens + self.output(attended.transpose(1, 2).flatten(2))
         return tokens + self.mlp(tokens)
 
@@ -92,11 +92,13 @@ class SpatioTemporalTransformer(BaseModule):
                 f"{self.input_shape}, but gets {tuple(maps.shape[1:])}: check its map_size "
                 "against the input size"
             )
-        patches = F.pixel_unshuffle(maps, self.patch).permute(0, 1, 3, 4, 2)
-        tokens = self.to_tokens(patches.flatten(1, 3))
+        patches = F.pixel_unshuffle(maps.flatten(0, 1), self.patch).permute(0, 2, 3, 1)
+        tokens = self.to_tokens(patches.reshape(maps.shape[0], -1, patches.shape[-1]))
         if self.readout == "fmt":
-            tokens = torch.cat([self.feature_map_tokens.expand(len(maps), -1, -1), tokens], 1)
-        grids = self.blocks(tokens + self.positions).unflatten(1, (-1, *self.grid))
+            learned = self.feature_map_tokens.expand(maps.shape[0], -1, -1)
+            tokens = torch.cat([learned, tokens], 1)
+        grids = self.blocks(tokens + self.positions)
+        grids = grids.view(maps.shape[0], -1, *self.grid, grids.shape[-1])
         kept = (
             grids.mean(1) if self.readout == "avg" else grids[:, 0 if self.readout == "fmt" else -1]
         )

@@ -2,7 +2,20 @@
 
 from collections.abc import Sequence
 
-from sepose.cli import compare, convert, demo, filter, paper, predict, robustness, swap, test, train
+from sepose.cli import (
+    bench,
+    compare,
+    convert,
+    demo,
+    export,
+    filter,
+    paper,
+    predict,
+    robustness,
+    swap,
+    test,
+    train,
+)
 from sepose.cli.dispatch import dispatch
 
 
@@ -19,5 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         "compare": compare,
         "robustness": robustness,
         "paper": paper,
+        "export": export,
+        "bench": bench,
     }
     dispatch("sepose", "Human pose that holds still.", commands, arguments)

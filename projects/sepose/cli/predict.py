@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from sepose.cli.result_options import add_export_arguments, add_filter_arguments, smoothing_from
+from sepose.deploy.runtimes import RUNTIMES
 from sepose.errors import InputError
 from sepose.video.job import Job, inputs_in
 from sepose.video.predictor import DETECT_EVERY, MIN_SCORE, Predictor
@@ -26,6 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--end", type=float, default=math.inf, metavar="SECONDS")
     add("--capture-fps", type=float, metavar="FPS", help="the rate at which slow motion was filmed")
     add("--device", help="by default, the GPU if there is one")
+    add("--runtime", choices=RUNTIMES, default="auto", help="by default, the fastest installed")
     add("--detect-every", type=int, default=DETECT_EVERY, metavar="FRAMES")
     add("--min-score", type=float, default=MIN_SCORE, help="a joint that scores less is missing")
     add("--person-score", type=float, help="what a detection must score to be a new person")
@@ -70,6 +72,7 @@ def _predictor(options: Namespace) -> Predictor:
         detector=options.detector,
         detector_checkpoint=options.detector_checkpoint,
         device=options.device,
+        runtime=options.runtime,
         steady=not options.no_steady,
         detect_every=options.detect_every,
         min_score=options.min_score,

@@ -32,7 +32,9 @@ def configure(options: Namespace) -> Config:
     if options.show and not has_screen:
         raise InputError("--show needs a screen, and there is none. Use --show-dir")
     cfg = read_config(options.config)
-    cfg.launcher = options.launcher
+    # Left at 'none', torchrun's processes would each train alone, in the same folder.
+    by_torchrun = options.launcher == "none" and "TORCHELASTIC_RUN_ID" in os.environ
+    cfg.launcher = "pytorch" if by_torchrun else options.launcher
     cfg.work_dir = options.work_dir or work_dir(cfg)
     if options.data_root:
         move_data_root(cfg, options.data_root)

@@ -38,10 +38,9 @@ class CentroidHeatmap(GDPEHeatmap):
     ) -> dict[str, np.ndarray]:
         return super().encode(keypoints[..., :2] - self.first_cell, keypoints_visible)
 
-    def batch_decode(self, batch_encoded: Tensor) -> tuple[list[np.ndarray], list[np.ndarray]]:
-        require_heatmap_size(batch_encoded, self.heatmap_size)
-        maps = batch_encoded.detach().float().nan_to_num(0, 0, 0)
-        cells = sharpened_centroids(maps, self.sigma, self.sharpness).cpu().numpy()
-        keypoints = (cells * self.scale_factor + self.first_cell).astype(np.float32)
-        scores = maps.amax((-2, -1)).clamp(0, 1).cpu().numpy()
-        return list(keypoints[:, None]), list(scores[:, None])
+    def locate(self, maps: Tensor) -> tuple[Tensor, Tensor]:
+        require_heatmap_size(maps, self.heatmap_size)
+        maps = maps.float().nan_to_num(0, 0, 0)
+        cells = sharpened_centroids(maps, self.sigma, self.sharpness)
+        keypoints = cells * cells.new_tensor(self.scale_factor) + cells.new_tensor(self.first_cell)
+        return keypoints, maps.amax((-2, -1)).clamp(0, 1)

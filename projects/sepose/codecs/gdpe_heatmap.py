@@ -87,10 +87,14 @@ class GDPEHeatmap(BaseKeypointCodec):
 
     def batch_decode(self, batch_encoded: Tensor) -> tuple[list[np.ndarray], list[np.ndarray]]:
         """`decode` for each of (B, K, h, w) maps, fitted on the device that holds them."""
-        require_heatmap_size(batch_encoded, self.heatmap_size)
-        centres, scores = fit_gaussians(batch_encoded.detach(), self.sigma, self.solver, self.wrap)
-        keypoints = (centres.cpu().numpy() * self.decoded_cell_size).astype(np.float32)
-        return list(keypoints[:, None]), list(scores.float().cpu().numpy()[:, None])
+        keypoints, scores = (part.float().cpu() for part in self.locate(batch_encoded.detach()))
+        return list(keypoints[:, None].numpy()), list(scores[:, None].numpy())
+
+    def locate(self, maps: Tensor) -> tuple[Tensor, Tensor]:
+        """(B, K, 2) keypoints and (B, K) scores, in torch alone, so that they can be exported."""
+        require_heatmap_size(maps, self.heatmap_size)
+        centres, scores = fit_gaussians(maps, self.sigma, self.solver, self.wrap)
+        return centres * centres.new_tensor(self.decoded_cell_size), scores
 
 
 def require_heatmap_size(maps: Tensor, heatmap_size: tuple[int, int]) -> None:

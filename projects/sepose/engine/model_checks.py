@@ -7,11 +7,20 @@ from mmpose.models.pose_estimators.base import BasePoseEstimator
 
 from sepose.codecs import GDPEHeatmap
 from sepose.engine.codec_checks import warn_of_codec_disagreement
-from sepose.engine.configs import as_list
+from sepose.engine.configs import as_list, parts_of_type
 from sepose.errors import InputError, blaming
 from sepose.models import APSResNet, SSPHead
 
 WARPS = ("TopdownAffine", "SmoothTopdownAffine", "SnappedTopdownAffine")
+
+
+def prediction_warp(cfg: Config) -> dict:
+    """The config of the one step that crops a person for testing and prediction."""
+    with blaming(cfg.filename, "it has no test pipeline"):
+        warps = parts_of_type(cfg.test_dataloader.dataset.pipeline, WARPS)
+    if len(warps) != 1:
+        raise InputError(f"{cfg.filename}: it is not a top-down model with a TopdownAffine")
+    return warps[0][1]
 
 
 def check_model(model: BasePoseEstimator, cfg: Config, phases: list[str]) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mmengine.config import Config
 from mmengine.device import get_device
-from mmengine.runner import Runner, find_latest_checkpoint
+from mmengine.runner import Runner
 
 from sepose.compat import TORCH_FUSES_CPU_OPTIMIZERS
 from sepose.engine.checkpoints import (
@@ -13,13 +13,17 @@ from sepose.engine.checkpoints import (
     load_all_weights,
     local_checkpoint,
     read_checkpoint,
+    set_all_weights,
 )
 from sepose.engine.cpu import cpu_has_bfloat16, reuse_freed_memory
 from sepose.engine.data_checks import check_data
 from sepose.engine.data_paths import do_without_absent_files
+from sepose.engine.finite_hook import FiniteHook
 from sepose.engine.model_checks import check_model, check_pretrained_weights
+from sepose.engine.runner import SafeRunner, latest_checkpoint
 from sepose.engine.wrappers import bare_model
 from sepose.errors import InputError, blaming
+from sepose.files import remove_partial_files
 
 _RUNS = itertools.count()
 
@@ -30,8 +34,12 @@ def train(cfg: Config, amp: bool = False) -> Runner:
     notes = _use_mixed_precision(cfg) if amp else []
     if not TORCH_FUSES_CPU_OPTIMIZERS:
         cfg.optim_wrapper.get("optimizer", {}).pop("fused", None)
+    saving = cfg.get("default_hooks", {}).get("checkpoint") or {}
+    if saving.get("max_keep_ckpts") == 1:
+        saving["max_keep_ckpts"] = 2
+        notes.append("Keeping 2 checkpoints, since MMEngine deletes one before it writes the next.")
     if cfg.get("resume") and not cfg.get("load_from"):
-        cfg.load_from = find_latest_checkpoint(cfg.work_dir)
+        cfg.load_from = latest_checkpoint(cfg.work_dir)
     if cfg.get("load_from"):
         cfg.load_from = str(local_checkpoint(cfg.load_from))
         checkpoint = read_checkpoint(cfg.load_from)
@@ -40,13 +48,17 @@ def train(cfg: Config, amp: bool = False) -> Runner:
                 f"{cfg.load_from}: it holds no optimizer state, so training cannot resume from "
                 "it. To start from its weights, use --cfg-options load_from=FILE"
             )
-        del checkpoint
     runner = _checked_runner(cfg, phases, notes)
     check_pretrained_weights(bare_model(runner))
-    if cfg.get("resume") and cfg.get("load_from"):
-        load_all_weights(bare_model(runner), cfg.load_from)
+    if cfg.get("load_from"):
+        if cfg.get("resume"):
+            set_all_weights(bare_model(runner), checkpoint, cfg.load_from)
+        del checkpoint
     with blaming(cfg.filename, "cannot build its optimizer"):
         runner.optim_wrapper = runner.build_optim_wrapper(runner.optim_wrapper)
+    runner.register_hook(FiniteHook())
+    if runner.rank == 0:
+        remove_partial_files(runner.work_dir, ".pth")
     runner.train()
     return runner
 
@@ -73,7 +85,7 @@ def _checked_runner(cfg: Config, phases: list[str], notes: list[str]) -> Runner:
         name = cfg.get("experiment_name") or Path(cfg.filename or "run").stem
         cfg.experiment_name = f"{name}_{run}"
     with blaming(cfg.filename, "cannot set up the run"):
-        runner = Runner.from_cfg(cfg)
+        runner = SafeRunner.from_cfg(cfg)
     check_model(bare_model(runner), cfg, phases)
     for phase in phases:
         check_data(runner, phase)

@@ -1,10 +1,7 @@
 """Several models, loaded and checked, each with its own crops of the same labelled people."""
 
-import contextlib
 import copy
-import io
-import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -27,6 +24,7 @@ from sepose.engine.data_checks import check_people, check_sources
 from sepose.engine.data_paths import dataset_configs, do_without_absent_files, move_data_root
 from sepose.engine.loading import load_model
 from sepose.errors import InputError, blaming
+from sepose.experiments.reports import quietly
 
 MAX_MODELS = 20
 
@@ -104,7 +102,7 @@ class Contender:
 
     def score(self, samples: list[dict]) -> dict[str, float]:
         """The results of the dataset's own evaluator."""
-        with _quietly(), blaming(self.entry.name, "the dataset's evaluator failed"):
+        with quietly(), blaming(self.entry.name, "the dataset's evaluator failed"):
             self.evaluator.process(copy.deepcopy(samples))
             metrics = self.evaluator.evaluate(len(samples))
         return {name: float(value) for name, value in metrics.items()}
@@ -150,7 +148,7 @@ def _contender(entry: Entry, data: Config, source: str, setting: Setting) -> Con
     model = load_model(cfg, entry.checkpoint, setting.device)
     if not isinstance(model, TopdownPoseEstimator):
         raise InputError(f"{cfg.filename}: it is a {type(model).__name__}, not a top-down model")
-    with _quietly(), blaming(source, f"cannot load it as {cfg.filename} asks"):
+    with quietly(), blaming(source, f"cannot load it as {cfg.filename} asks"):
         loader = cfg.test_dataloader
         people = {**data.test_dataloader.dataset, "pipeline": loader.dataset.pipeline}
         dataset = DATASETS.build(copy.deepcopy(people))
@@ -180,16 +178,3 @@ def _evaluator(config: dict | Iterable[dict]) -> Evaluator:
     if isinstance(config, dict) and "metrics" in config:
         return EVALUATORS.build({"type": "Evaluator", **config})
     return Evaluator([m for m in as_list(config) if type_name(m) != "EquivarianceError"])
-
-
-@contextlib.contextmanager
-def _quietly() -> Iterator[None]:
-    """COCO's tools print, and MMPose's metrics log, on every call."""
-    disabled = logging.root.manager.disable
-    logging.disable(logging.INFO)
-    MMLogger.get_current_instance()  # or it would be made below, and keep the wrong stream
-    try:
-        with contextlib.redirect_stdout(io.StringIO()):
-            yield
-    finally:
-        logging.disable(disabled)

@@ -1,15 +1,20 @@
 """Writing an experiment's results, as JSON and as a table."""
 
+import contextlib
+import io
 import json
+import logging
 import math
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from sepose.errors import InputError, blaming
-from sepose.files import replacing
+from mmengine.logging import MMLogger
+
+from sepose.errors import blaming
+from sepose.files import replacing, require_free
 
 # Okabe and Ito's, which stay distinct to colour-blind readers.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#555555")
@@ -24,8 +29,7 @@ def line_style(index: int) -> dict[str, Any]:
 
 def prepare_output(report: Path, overwrite: bool) -> None:
     """Refuse, before any long work, a report that cannot be written or would replace another."""
-    if report.exists() and not overwrite:
-        raise InputError(f"{report}: it exists already. Choose another -o, or pass --overwrite")
+    require_free(report, overwrite)
     with blaming(report.parent, "cannot write the results there"):
         report.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=report.parent).close()
@@ -70,3 +74,16 @@ def markdown_table(rows: Sequence[Sequence[str]]) -> str:
         for row in [rows[0], rule, *rows[1:]]
     ]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """COCO's tools print, and MMPose's metrics log, on every call."""
+    disabled = logging.root.manager.disable
+    logging.disable(logging.INFO)
+    MMLogger.get_current_instance()  # or it would be made below, and keep the wrong stream
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            yield
+    finally:
+        logging.disable(disabled)

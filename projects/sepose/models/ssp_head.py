@@ -43,7 +43,7 @@ class SSPHead(HeatmapHead):
 
     def forward(self, feats: Sequence[PhasedFeatures]) -> Tensor:
         """(B, K, h, w) heatmaps. Unless `ssp` is 'none', cell 0 lies at pixel 0 of the crop."""
-        return self._at_origin(*self._sampled_maps(feats))
+        return self._at_origin(*self.sampled_maps(feats))
 
     def loss(
         self,
@@ -51,7 +51,7 @@ class SSPHead(HeatmapHead):
         batch_data_samples: list[PoseDataSample],
         train_cfg: dict | None = None,
     ) -> dict[str, Tensor]:
-        maps, offset = self._sampled_maps(feats)
+        maps, offset = self.sampled_maps(feats)
         targets = torch.stack([sample.gt_fields.heatmaps for sample in batch_data_samples])
         weights = torch.cat([s.gt_instance_labels.keypoint_weights for s in batch_data_samples])
         require_heatmap_size(maps, (targets.shape[-1], targets.shape[-2]))
@@ -70,22 +70,35 @@ class SSPHead(HeatmapHead):
     ) -> list[InstanceData] | tuple[list[InstanceData], list[PixelData]]:
         """Keypoints in crop pixels. Flip test is unbiased, so `shift_heatmap` is not read."""
         test_cfg = test_cfg or {}
+        maps, offset = self.predicted_maps(feats, batch_data_samples, test_cfg)
+        predictions = self._decode_wrapped(maps, offset)
+        if not test_cfg.get("output_heatmaps", False):
+            return predictions
+        return predictions, [PixelData(heatmaps=m) for m in self._at_origin(maps, offset).detach()]
+
+    def predicted_maps(
+        self, feats: Any, batch_data_samples: list[PoseDataSample], test_cfg: dict
+    ) -> tuple[Tensor, Tensor]:
+        """The maps that are decoded, after any flip test, and their (B, 2) offset in cells."""
         if self.decoder is None:
             raise InputError("SSPHead needs a `decoder` to predict keypoints")
         flip_test = test_cfg.get("flip_test", False)
-        maps, offset = self._sampled_maps(feats[0] if flip_test else feats)
+        maps, offset = self.sampled_maps(feats[0] if flip_test else feats)
         require_heatmap_size(maps, self.decoder.heatmap_size)
         if flip_test:
             flip_indices = batch_data_samples[0].metainfo["flip_indices"]
             maps = (maps + self._unflipped(feats[1], offset)[:, flip_indices]) / 2
         if self.ssp == "bilinear":
             maps, offset = self._at_origin(maps, offset), torch.zeros_like(offset)
-        predictions = self._decode_wrapped(maps, offset)
-        if not test_cfg.get("output_heatmaps", False):
-            return predictions
-        return predictions, [PixelData(heatmaps=m) for m in self._at_origin(maps, offset).detach()]
+        return maps, offset
 
-    def _sampled_maps(self, feats: Sequence[PhasedFeatures]) -> tuple[Tensor, Tensor]:
+    def unwrapped(self, keypoints: Tensor, scores: Tensor, cells: Tensor) -> Tensor:
+        """(B, K, 2) decoded keypoints, moved by `cells`, each on its own side of the seam."""
+        cell_size = keypoints.new_tensor(self._decoded_cell_size())
+        period = cell_size * keypoints.new_tensor(self.decoder.heatmap_size)
+        return nearest_copies(keypoints + cells * cell_size, scores, period)
+
+    def sampled_maps(self, feats: Sequence[PhasedFeatures]) -> tuple[Tensor, Tensor]:
         """Heatmaps on the lattice that APS chose, and its (B, 2) offset in cells."""
         if not isinstance(feats[-1], PhasedFeatures):
             raise InputError("SSPHead needs the phases of an APSResNet backbone, with no neck")
@@ -115,7 +128,7 @@ class SSPHead(HeatmapHead):
 
     def _unflipped(self, flipped_feats: Sequence[PhasedFeatures], lattice: Tensor) -> Tensor:
         """The maps of the mirrored crop, mirrored back and resampled at the offset `lattice`."""
-        maps, offset = self._sampled_maps(flipped_feats)
+        maps, offset = self.sampled_maps(flipped_feats)
         last_pixel = (self.decoder.input_size[0] - 1) / float(self.decoder.scale_factor[0])
         beyond_last_cell = last_pixel - (maps.shape[-1] - 1)
         mirrored = torch.stack([beyond_last_cell - offset[:, 0], offset[:, 1]], 1)
@@ -125,12 +138,11 @@ class SSPHead(HeatmapHead):
         # With the peak in the middle, any heatmap codec decodes as if its map wrapped.
         centred, shift = centre_peaks(maps.detach())
         predictions = self.decode(centred.contiguous())
-        cell_size = self._decoded_cell_size()
         keypoints = np.concatenate([prediction.keypoints for prediction in predictions])
         scores = np.concatenate([prediction.keypoint_scores for prediction in predictions])
-        keypoints = keypoints + to_numpy(offset[:, None] - shift) * cell_size
-        keypoints = nearest_copies(keypoints, scores, cell_size * self.decoder.heatmap_size)
-        for prediction, person in zip(predictions, keypoints.astype(np.float32), strict=True):
+        cells = (offset[:, None] - shift).cpu()
+        moved = self.unwrapped(torch.tensor(keypoints).double(), torch.tensor(scores), cells)
+        for prediction, person in zip(predictions, moved.float().numpy(), strict=True):
             prediction.keypoints = person[None]
         return predictions
 

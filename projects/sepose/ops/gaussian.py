@@ -71,7 +71,7 @@ def _window(peak: Tensor, size: int, radius: int, margin: int, wrap: bool) -> tu
     middle = peak if wrap else peak.clamp(radius, size - 1 - radius)
     reach = radius + margin
     cells = middle[:, None] + torch.arange(-reach, reach + 1, device=peak.device)
-    return cells, ((cells >= 0) & (cells < size)) | wrap
+    return cells, torch.ones_like(cells).bool() if wrap else (cells >= 0) & (cells < size)
 
 
 def _emphasis(position: Tensor, inside: Tensor, sigma: float) -> Tensor:
@@ -104,7 +104,7 @@ def _vertex(profile: Tensor, position: Tensor, inside: Tensor) -> Tensor:
 def _newton(patch: Tensor, x: Tensor, y: Tensor, sigma: float) -> Tensor:
     """Minimise equation 9, which assumes a height of 1 and a width of `sigma`."""
     squared_distance = -2 * sigma**2 * patch.clamp(min=_FLOOR).log()
-    centre = patch.new_zeros(len(patch), 2)
+    centre = patch.new_zeros(patch.shape[0], 2)
     for _ in range(NEWTON_STEPS):
         dx, dy = (x - centre[:, :1])[:, None, :], (y - centre[:, 1:])[:, :, None]
         residual = squared_distance - dx**2 - dy**2

@@ -1,5 +1,6 @@
 """A top-down model, from an image and boxes to keypoints."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,13 +14,15 @@ from mmpose.models import TopdownPoseEstimator
 from mmpose.registry import KEYPOINT_CODECS
 
 from sepose.codecs import GDPEHeatmap
+from sepose.deploy.accelerating import accelerate_pose
+from sepose.deploy.runtimes import choose_runtime
 from sepose.engine.checkpoints import STARTER, local_checkpoint
-from sepose.engine.configs import parts_of_type, read_config
+from sepose.engine.configs import read_config
 from sepose.engine.gdpe_replacement import gdpe_replacement, is_gaussian
 from sepose.engine.loading import load_model
-from sepose.engine.model_checks import WARPS
+from sepose.engine.model_checks import prediction_warp
 from sepose.engine.zoo import aliased_config, published_weights
-from sepose.errors import InputError, blaming
+from sepose.errors import InputError
 from sepose.models import MultiCropPoseEstimator, SSPHead
 from sepose.ops.rivals import keep_expected_peak
 
@@ -40,16 +43,13 @@ class Poser:
         checkpoint: str | Path | None,
         device: str | None,
         steady: bool = True,
+        runtime: str = "auto",
     ) -> None:
         is_starter = str(model) == STARTER
         aliased = None if is_starter or Path(model).is_file() else aliased_config(str(model))
         cfg = read_config(aliased or model)
         source = checkpoint or (STARTER if is_starter else published_weights(Path(cfg.filename)))
-        with blaming(cfg.filename, "it has no test pipeline"):
-            steps = cfg.test_dataloader.dataset.pipeline
-        warps = [warp for _, warp in parts_of_type(steps, WARPS)]
-        if len(warps) != 1:
-            raise InputError(f"{cfg.filename}: it is not a top-down model with a TopdownAffine")
+        warp = prediction_warp(cfg)
         if source is None:
             raise InputError(f"{cfg.filename}: name its weights with --checkpoint")
         self.checkpoint = local_checkpoint(source)
@@ -62,12 +62,13 @@ class Poser:
         self.links: list[tuple[int, int]] = list(meta["skeleton_links"])
         # That only fits the model to a test set with fewer joints than it has learnt.
         self.model.test_cfg.pop("output_keypoint_indices", None)
-        self.input_size = np.array(warps[0]["input_size"])
+        self.input_size = np.array(warp["input_size"])
         self._expected = torch.empty(0)  # of the batch in hand, as shares of each crop
         if steady:
-            self._steady(warps[0], cfg.model.head.get("decoder") or {})
+            self._steady(warp, cfg.model.head.get("decoder") or {})
         with DefaultScope.overwrite_default_scope("mmpose"):
-            self._pipeline = Compose(steps)
+            self._pipeline = Compose(cfg.test_dataloader.dataset.pipeline)
+        self.runtime = self._accelerate(runtime)
 
     @torch.no_grad()
     def __call__(
@@ -86,6 +87,19 @@ class Poser:
                 self._require_joints(found.keypoints.shape[1])
                 poses.append(np.column_stack([found.keypoints[0, :, :2], found.keypoint_scores[0]]))
         return poses
+
+    def _accelerate(self, wanted: str) -> str:
+        runtime = choose_runtime(wanted, next(self.model.parameters()).device)
+        if runtime == "torch":
+            return runtime
+        try:
+            accelerate_pose(self.model, self.input_size.tolist(), runtime)
+        except InputError as error:
+            if wanted != "auto":
+                raise
+            warnings.warn(f"{error}. PyTorch runs it instead", stacklevel=1)
+            return "torch"
+        return runtime
 
     def _crop(self, image: np.ndarray, box: np.ndarray) -> dict:
         person = {"img": image, "bbox": box[None].astype(np.float32), "bbox_score": np.ones(1)}

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sepose.deploy.accelerating import accelerate_detector
 from sepose.detection.detector import PersonDetector
 from sepose.errors import InputError
 from sepose.video.filters import OneEuro, require_cutoff
@@ -55,6 +56,8 @@ class Predictor:
         detector: 'detr', an mmdet config, or a function from a BGR image to (N, 5) boxes and
             scores. It is loaded only when first needed.
         device: by default, the GPU if there is one.
+        runtime: 'torch', 'onnxruntime', 'openvino' (in bfloat16, where the CPU has it) or
+            'openvino-float32'. By default, the fastest that is installed.
         steady: if false, each frame is detected, cropped and decoded afresh, as MMPose would.
         detect_every: the most frames from one detection to the next.
         min_score: a joint that scores less counts as not seen.
@@ -69,6 +72,7 @@ class Predictor:
         detector: str | Path | Detect = "detr",
         detector_checkpoint: str | Path | None = None,
         device: str | None = None,
+        runtime: str = "auto",
         steady: bool = True,
         detect_every: int = DETECT_EVERY,
         min_score: float = MIN_SCORE,
@@ -78,7 +82,7 @@ class Predictor:
             raise InputError(f"--detect-every must be 1 or more, not {detect_every}")
         if not math.isfinite(min_score) or not 0 <= (person_score or 0) <= 1:
             raise InputError("--min-score must be a number, and --person-score from 0 to 1")
-        self._poser = Poser(model, checkpoint, device, steady)
+        self._poser = Poser(model, checkpoint, device, steady, runtime)
         self._device = device
         self._detector, self._detector_checkpoint = detector, detector_checkpoint
         self._steady, self._detect_every = steady, detect_every if steady else 1
@@ -159,6 +163,7 @@ class Predictor:
             "checkpoint": self._poser.checkpoint,
             "joints": self.joints,
             "device": next(self._poser.model.parameters()).device,
+            "runtime": self._poser.runtime,
             "steady": self._steady,
             "min_score": self._min_score,
             "detector": None,
@@ -179,6 +184,8 @@ class Predictor:
             detect, usual = self._detector, PERSON_SCORE
         else:
             detect = PersonDetector(self._detector, self._detector_checkpoint, self._device)
+            if self._poser.runtime != "torch":
+                accelerate_detector(detect.model, self._poser.runtime)
             usual = detect.cfg.get("person_score", PERSON_SCORE)
         return detect, usual if self._person_score is None else self._person_score
 

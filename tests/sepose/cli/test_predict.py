@@ -37,6 +37,12 @@ def positions(folder, joints=14):
     return np.array(cells, float).reshape(-1, joints, 2)
 
 
+def gap_to_mmpose(config, checkpoint, **options):
+    stock = inference_topdown(load_model(config, checkpoint), PHOTO, [BOX])[0].pred_instances
+    (frame,) = Predictor(config, checkpoint, min_score=-1, **options).stream([(0, PHOTO)], box=BOX)
+    return np.nanmedian(np.abs(frame.people[0].keypoints - stock.keypoints[0]))
+
+
 @pytest.mark.filterwarnings("ignore:.* export")
 def test_a_video_gives_every_file_and_python_gives_the_same(clip, tmp_path, capsys):
     run("predict", clip, "-o", tmp_path, *FOLLOW, "--butterworth", 6, "--export", "trc", "dlc")
@@ -145,12 +151,13 @@ def test_the_halpe_alias_gives_feet_that_the_tools_know(clip, tmp_path):
 
 
 @pytest.mark.parametrize("config", ["demo_stock", "demo_sepose"])
-def test_unsteadied_keypoints_are_mmposes_and_steadied_ones_lie_near(config, checkpoint):
-    stock = inference_topdown(load_model(config, checkpoint), PHOTO, [BOX])[0].pred_instances
-    for steady, tolerance in ((False, 1e-3), (True, 3)):
-        predictor = Predictor(config, checkpoint, steady=steady, min_score=-1)
-        (frame,) = predictor.stream([(0, PHOTO)], box=BOX)
-        assert np.nanmedian(np.abs(frame.people[0].keypoints - stock.keypoints[0])) < tolerance
+@pytest.mark.parametrize("runtime", ["torch", "onnxruntime", "openvino-float32"])
+def test_unsteadied_keypoints_are_mmposes(config, runtime, checkpoint):
+    assert gap_to_mmpose(config, checkpoint, steady=False, runtime=runtime) < 1e-2
+
+
+def test_steadied_keypoints_in_the_fastest_runtime_lie_near_mmposes():
+    assert gap_to_mmpose("starter", "starter") < 0.5
 
 
 def test_a_scene_with_nobody_gives_no_people(tmp_path):

@@ -1,5 +1,5 @@
-import numpy as np
 import pytest
+import torch
 
 from sepose.ops.seam import nearest_copies
 
@@ -16,12 +16,12 @@ from sepose.ops.seam import nearest_copies
     ],
 )
 def test_a_joint_near_the_seam_joins_the_others(joint, others, expected):
-    keypoints = np.array([[joint, *others]], float)
-    result = nearest_copies(keypoints, np.array([[0.6, 0.9, 0.8]]), np.array([96.0, 128]))
+    keypoints = torch.tensor([[joint, *others]], dtype=torch.float64)
+    result = nearest_copies(keypoints, torch.tensor([[0.6, 0.9, 0.8]]), torch.tensor([96.0, 128]))
     assert result[0].tolist() == [list(expected), *map(list, others)]
 
 
 def test_an_unsure_joint_is_no_guide():
-    keypoints = np.array([[(1, 50), (60, 50), (12, 50)]], float)
-    result = nearest_copies(keypoints, np.array([[0.9, 0.9, 0.1]]), np.array([96.0, 128]))
+    keypoints = torch.tensor([[(1, 50), (60, 50), (12, 50)]], dtype=torch.float64)
+    result = nearest_copies(keypoints, torch.tensor([[0.9, 0.9, 0.1]]), torch.tensor([96.0, 128]))
     assert result[0, 0].tolist() == [97, 50]

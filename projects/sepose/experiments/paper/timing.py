@@ -1,15 +1,13 @@
 """Table 5: the time of each network and each decoder, measured in turn in one run."""
 
-import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from statistics import median
 
 import torch
 from mmengine.dataset import pseudo_collate
-from tqdm import tqdm
 
 from sepose.experiments.contenders import Contender
+from sepose.experiments.timing import interleaved, spread
 
 BATCH = 32
 ROUNDS = 9
@@ -33,14 +31,5 @@ def time_parts(networks: Sequence[Contender], decoders: Sequence[Contender]) -> 
         )
         is_network = len(jobs) < len(networks)
         jobs.append(forward if is_network else partial(model.head.decode, forward().contiguous()))
-    rounds = [[_seconds(job) for job in jobs] for _ in tqdm(range(ROUNDS + 1), "Timing")]
-    timed = [[seconds * 1000 / BATCH for seconds in job] for job in zip(*rounds[1:], strict=True)]
-    return [{"median": median(job), "least": min(job), "most": max(job)} for job in timed]
-
-
-def _seconds(job: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    job()
-    if torch.cuda.is_initialized():
-        torch.cuda.synchronize()
-    return time.perf_counter() - start
+    timed = interleaved(jobs, ROUNDS, "Timing")
+    return [spread([seconds * 1000 / BATCH for seconds in job]) for job in timed]

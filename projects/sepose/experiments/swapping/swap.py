@@ -13,7 +13,7 @@ from sepose.experiments.swapping.codec import codec_lines, gdpe_applies, require
 from sepose.experiments.swapping.equivariant import fine_tuning_lines, network_lines
 from sepose.experiments.swapping.source import assignment, base_reference
 from sepose.experiments.swapping.steady import multi_crop_lines, snapping_lines
-from sepose.files import replacing
+from sepose.files import replacing, require_free
 from sepose.models.multi_crop import require_crop_count
 
 
@@ -63,8 +63,8 @@ def swap(
             raise InputError(f"{cfg.filename}: {reason}") from None
     if checkpoint is not None and "://" not in str(checkpoint):
         load_model(config, checkpoint, "cpu")  # training would only warn of one that does not fit
-    if output.exists() and not overwrite and output.read_bytes() != text.encode():
-        raise InputError(f"{output}: it exists already. Choose another name, or pass --overwrite")
+    if not output.is_file() or output.read_bytes() != text.encode():
+        require_free(output, overwrite)
     with replacing(output) as partial:
         partial.write_bytes(text.encode())
         with blaming(cfg.filename, "a config cannot inherit from it"):

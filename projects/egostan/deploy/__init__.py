@@ -1,0 +1,3 @@
+"""Ego-STAN's graphs for `sepose export`."""
+
+from egostan.deploy import steps  # noqa: F401

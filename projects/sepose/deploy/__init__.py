@@ -1,0 +1,1 @@
+"""ONNX export, and running networks outside PyTorch."""

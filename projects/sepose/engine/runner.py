@@ -1,0 +1,55 @@
+"""MMEngine's runner, with checkpoints that survive a kill, and with processes on a CPU."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from mmengine.device import get_device
+from mmengine.dist import is_main_process
+from mmengine.model import MMDistributedDataParallel, revert_sync_batchnorm
+from mmengine.runner import Runner
+from torch import nn
+
+from sepose.compat import launching_without_cuda
+from sepose.files import replacing
+
+
+class SafeRunner(Runner):
+    """Any file that has a checkpoint's name holds all of that checkpoint."""
+
+    def save_checkpoint(self, out_dir: str, filename: str, *args: Any, **options: Any) -> None:
+        if not is_main_process() or "://" in str(out_dir):  # an object store writes all or nothing
+            super().save_checkpoint(out_dir, filename, *args, **options)
+            return
+        with replacing(Path(out_dir, filename)) as partial:
+            super().save_checkpoint(str(partial.parent), partial.name, *args, **options)
+            with partial.open("r+b") as file:
+                os.fsync(file)
+
+    def setup_env(self, env_cfg: dict) -> None:
+        if get_device() != "cpu":
+            super().setup_env(env_cfg)
+            return
+        gloo = {**env_cfg.get("dist_cfg", {}), "backend": "gloo"}
+        with launching_without_cuda():
+            super().setup_env({**env_cfg, "dist_cfg": gloo})
+
+    def wrap_model(self, model_wrapper_cfg: dict | None, model: nn.Module) -> nn.Module:
+        if not self.distributed or get_device() != "cpu" or model_wrapper_cfg is not None:
+            return super().wrap_model(model_wrapper_cfg, model)
+        # MMEngine's own wrapping names a GPU, and SyncBN needs one.
+        return MMDistributedDataParallel(
+            module=revert_sync_batchnorm(model),
+            broadcast_buffers=False,
+            find_unused_parameters=self.cfg.get("find_unused_parameters", False),
+        )
+
+
+def latest_checkpoint(work_dir: str | Path) -> str | None:
+    """What MMEngine's `last_checkpoint` names, or the newest one, if a kill has spoilt that."""
+    pointer = Path(work_dir, "last_checkpoint")
+    named = pointer.read_text().strip() if pointer.is_file() else ""
+    if "://" in named or Path(named).is_file():
+        return named
+    saved = [*Path(work_dir).glob("epoch_*.pth"), *Path(work_dir).glob("iter_*.pth")]
+    return str(max(saved, key=os.path.getmtime)) if saved else None

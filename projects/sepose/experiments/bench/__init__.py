@@ -1,0 +1,1 @@
+"""`sepose bench`: our speed, as ratios to a peer in the same run."""

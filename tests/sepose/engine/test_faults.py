@@ -1,0 +1,81 @@
+import os
+import subprocess
+import sys
+
+import pytest
+import torch
+from mmpose.models import TopdownPoseEstimator
+
+from sepose.cli import main
+from sepose.engine.checkpoints import read_checkpoint
+from sepose.engine.runner import latest_checkpoint
+from tests.support import TWO_PLAIN_EPOCHS, refusal, run
+
+DIE_WHILE_WRITING = """
+import os, sys
+from mmengine.fileio.backends import LocalBackend
+from sepose.cli import main
+
+put = LocalBackend.put
+def dying(self, data, path):
+    fatal = "epoch_2" in str(path)
+    put(self, data[: len(data) // 2] if fatal else data, path)
+    if fatal:
+        os._exit(9)
+LocalBackend.put = dying
+main(sys.argv[1:])
+"""
+
+
+def training(coco, work):
+    saving = ("default_hooks.checkpoint.interval=1", "default_hooks.checkpoint.max_keep_ckpts=1")
+    places = ("--data-root", str(coco), "--work-dir", str(work))
+    return [
+        "train",
+        "demo_sepose",
+        *places,
+        "--resume",
+        "--cfg-options",
+        *TWO_PLAIN_EPOCHS,
+        *saving,
+    ]
+
+
+def test_a_kill_in_the_middle_of_a_write_loses_only_that_epoch(coco, checkpoint, tmp_path):
+    command = [sys.executable, "-c", DIE_WHILE_WRITING, *training(coco, tmp_path)]
+    assert subprocess.run(command, capture_output=True, check=False).returncode == 9
+    half, whole = sorted(path.name for path in tmp_path.glob("*.pth"))
+    assert (half[0], whole) == (".", "epoch_1.pth")
+    (tmp_path / "last_checkpoint").write_text("")  # as a kill leaves it, just after it is opened
+    run(*training(coco, tmp_path))
+    assert not (tmp_path / half).exists()
+    resumed, unbroken = (read_checkpoint(path) for path in (tmp_path / "epoch_2.pth", checkpoint))
+    torch.testing.assert_close(resumed["state_dict"], unbroken["state_dict"])
+
+
+def test_the_newest_checkpoint_serves_where_the_pointer_is_lost(tmp_path):
+    assert latest_checkpoint(tmp_path) is None
+    for age, name in enumerate(("best_epoch_10.pth", "epoch_10.pth", "epoch_9.pth")):
+        (tmp_path / name).touch()
+        os.utime(tmp_path / name, (0, 1000 - age))
+    (tmp_path / "last_checkpoint").write_text("moved/away/epoch_10.pth")
+    assert latest_checkpoint(tmp_path) == str(tmp_path / "epoch_10.pth")
+
+
+@pytest.mark.parametrize("fault", ["loss", "gradient"])
+def test_a_nan_stops_the_run_and_keeps_the_last_good_checkpoint(fault, coco, tmp_path, monkeypatch):
+    loss, steps = TopdownPoseEstimator.loss, iter(range(1, 99))
+
+    def spoilt(*arguments):
+        value = loss(*arguments)["loss_kpt"]
+        if next(steps) == 4:  # the second epoch's last
+            value = value * torch.nan if fault == "loss" else value + (0 * value).sqrt()
+        return {"loss_kpt": value}
+
+    monkeypatch.setattr(TopdownPoseEstimator, "loss", spoilt)
+    message = refusal(main, *training(coco, tmp_path))
+    assert "is nan" in message
+    assert ("the loss" in message) == (fault == "loss")
+    (kept,) = tmp_path.glob("*.pth")
+    assert message.endswith(f"The last good checkpoint is {kept}")
+    assert all(values.isfinite().all() for values in read_checkpoint(kept)["state_dict"].values())

@@ -1,0 +1,74 @@
+"""Two real processes, over gloo."""
+
+import json
+
+import pytest
+import torch
+
+from sepose import load_model
+from sepose.engine.checkpoints import read_checkpoint
+from tests.egostan.conftest import _private_cache, xregopose  # noqa: F401
+from tests.egostan.reduced import reduced
+from tests.support import ROOT, python, run
+
+ODD = "test_dataloader.dataset.indices=5"
+
+
+def torchrun(tool, *arguments, cwd):
+    launch = ("-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2")
+    return python(*launch, "--local-addr=127.0.0.1", ROOT / "tools" / tool, *arguments, cwd=cwd)
+
+
+def same_metrics_alone_and_on_two(config, checkpoint, folder, *flags):
+    arguments = (config, checkpoint, "--work-dir", folder, *flags, "--cfg-options", ODD, "--out")
+    run("test", *arguments, folder / "one.json")
+    assert "GPU number: 2" in torchrun("test.py", *arguments, folder / "two.json", cwd=folder)
+    one, two = (json.loads((folder / f"{name}.json").read_text()) for name in ("one", "two"))
+    assert two == pytest.approx(one, rel=1e-4, abs=1e-4)
+    return one
+
+
+def test_sepose_trains_on_two_and_tests_as_on_one(coco, tmp_path):
+    settings = ("train_cfg.max_epochs=3", "default_hooks.equivariance.modes=[window,box,pan]")
+    arguments = ("--data-root", coco, "--work-dir", tmp_path, "--cfg-options", *settings)
+    torchrun("train.py", "demo_sepose", *arguments, cwd=tmp_path)
+    checkpoint = tmp_path / "epoch_3.pth"
+    assert read_checkpoint(checkpoint)["meta"]["iter"] == 3  # alone, an epoch has two steps
+    metrics = same_metrics_alone_and_on_two(tmp_path / "demo_sepose.py", checkpoint, tmp_path)
+    assert metrics["EE/pan/mean"] > 0.1
+    assert "PCK" in metrics
+
+
+def test_egostan_changes_stage_on_two_and_tests_as_on_one(xregopose, tmp_path):  # noqa: F811
+    cfg = reduced("egostan_res101_xregopose", xregopose, tmp_path)
+    cfg.log_level, cfg.train_cfg.max_epochs, cfg.param_scheduler[0].end = "INFO", 4, 2
+    cfg.default_hooks.schedule.update(iters_2d=2, freeze_2d=True)
+    cfg.default_hooks.checkpoint.max_keep_ckpts, cfg.val_dataloader.dataset.indices = -1, 3
+    cfg.dump(tmp_path / "ego.py")
+    torchrun("train.py", "ego.py", "--launcher", "pytorch", cwd=tmp_path)
+    saved = [read_checkpoint(tmp_path / f"epoch_{n}.pth")["state_dict"] for n in (1, 2, 4)]
+
+    def moved(name):
+        return [not torch.equal(saved[n][name], saved[n + 1][name]) for n in (0, 1)]
+
+    assert moved("backbone.frame_encoder.conv1.weight") == [True, False]
+    assert moved("head.lifter.layers.0.weight") == [False, True]
+    metrics = same_metrics_alone_and_on_two(tmp_path / "ego.py", tmp_path / "epoch_4.pth", tmp_path)
+    assert metrics["MPJPE"] > 1
+
+
+@pytest.mark.parametrize(
+    ("config", "shape"),
+    [
+        ("demo_sepose", (2, 3, 64, 64)),
+        ("steady_res18_lsp", (2, 3, 128, 128)),
+        ("egostan_demo", (2, 3, 3, 64, 64)),
+    ],
+)
+def test_a_forward_pass_is_one_graph_that_never_reads_a_value(config, shape):
+    model, crops = load_model(config, device="cpu"), torch.randn(shape)
+    with torch.no_grad():
+        whole = torch.compile(model._forward, fullgraph=True, backend="eager")
+        torch.testing.assert_close(whole(crops), model._forward(crops))
+        # Tensors on this device have no values, so any wait for one fails.
+        model.to("meta")._forward(crops.to("meta"))
