@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from sepose.cli import run_options
+from sepose.engine.runner import latest_checkpoint
 from sepose.engine.running import train
 
 
@@ -19,11 +20,14 @@ def run(options: Namespace) -> None:
     cfg = run_options.configure(options)
     if options.no_validate:
         cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
-    if options.resume:
-        cfg.resume, cfg.load_from = True, None if options.resume == "auto" else options.resume
+    if options.resume not in (None, "auto"):
+        cfg.resume, cfg.load_from = True, options.resume
     if options.auto_scale_lr:
         cfg.merge_from_dict({"auto_scale_lr.enable": True})
     run_options.apply_overrides(cfg, options)
+    # With nothing to resume, the run starts as it would without the flag, from any `load_from`.
+    if options.resume == "auto" and (latest := latest_checkpoint(cfg.work_dir)):
+        cfg.resume, cfg.load_from = True, latest
     if "preprocess_cfg" in cfg:  # where older MMPose configs keep it
         cfg.model.setdefault("data_preprocessor", cfg.preprocess_cfg)
     train(cfg, options.amp)

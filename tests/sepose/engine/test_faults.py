@@ -79,3 +79,12 @@ def test_a_nan_stops_the_run_and_keeps_the_last_good_checkpoint(fault, coco, tmp
     (kept,) = tmp_path.glob("*.pth")
     assert message.endswith(f"The last good checkpoint is {kept}")
     assert all(values.isfinite().all() for values in read_checkpoint(kept)["state_dict"].values())
+
+
+def test_with_nothing_to_resume_a_fine_tune_starts_from_its_weights(coco, checkpoint, tmp_path):
+    run(*training(coco, tmp_path), f"load_from={checkpoint}", "param_scheduler.0.eta_max=1e-9")
+    before, after = (
+        read_checkpoint(path)["state_dict"]["backbone.conv1.weight"]
+        for path in (checkpoint, tmp_path / "epoch_1.pth")
+    )
+    torch.testing.assert_close(after, before)
