@@ -15,12 +15,12 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     shutil.rmtree(source)
     printed = python(
         "-c",
-        "import sys, sepose; print(sepose.load_model('demo_sepose').cfg.filename);"
+        "import sys, sepose; print(sepose.load_model('starter').cfg.filename);"
         "print([name for name in ('av', 'h5py', 'onnx') if name in sys.modules])",
         cwd=tmp_path / "site",
     )
     config, optional_imports = printed.splitlines()[-2:]
-    assert os.path.samefile(config, tmp_path / "site/sepose/configs/demo_sepose.py")
+    assert os.path.samefile(config, tmp_path / "site/sepose/configs/starter.py")
     assert optional_imports == "[]"
     for file in ("configs/paper/lsp/ours.py", "experiments/comparison/page.html"):
         assert (tmp_path / "site/sepose" / file).is_file()

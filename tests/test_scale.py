@@ -1,4 +1,4 @@
-"""Two real processes, over gloo."""
+"""Work that is spread over real processes, and what lets it run on any device."""
 
 import json
 
@@ -72,3 +72,16 @@ def test_a_forward_pass_is_one_graph_that_never_reads_a_value(config, shape):
         torch.testing.assert_close(whole(crops), model._forward(crops))
         # Tensors on this device have no values, so any wait for one fails.
         model.to("meta")._forward(crops.to("meta"))
+
+
+def test_loader_workers_survive_spawn(coco, checkpoint, tmp_path):
+    """Windows and macOS start them so."""
+    spawn = ("env_cfg.mp_cfg.mp_start_method=spawn", "test_dataloader.num_workers=1")
+    for name, options in (("alone", ()), ("spawned", spawn)):
+        flags = ("--data-root", coco, "--work-dir", tmp_path, "--out", tmp_path / f"{name}.json")
+        arguments = ("demo_sepose", checkpoint, *flags, "--cfg-options", ODD, *options)
+        python(ROOT / "tools/test.py", *arguments) if options else run("test", *arguments)
+    alone, spawned = (
+        json.loads((tmp_path / f"{n}.json").read_text()) for n in ("alone", "spawned")
+    )
+    assert spawned == pytest.approx(alone, abs=1e-4)

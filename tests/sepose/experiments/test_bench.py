@@ -1,0 +1,32 @@
+import json
+
+import pytest
+import torch
+
+from sepose.cli import main
+from sepose.experiments.bench import measuring, pairs
+from tests.support import refusal, run
+
+
+def test_each_pair_runs_and_is_reported(tmp_path, capsys, monkeypatch):
+    """With thin models. No time is asserted."""
+    monkeypatch.setattr(pairs, "OURS", "demo_sepose")
+    monkeypatch.setattr(pairs, "STOCK", "demo_stock")
+    monkeypatch.setattr(measuring, "_MATRIX_SIDE", 64)
+    run("bench", "--rounds", 1, "--json", tmp_path / "bench.json")
+    report, printed = json.loads((tmp_path / "bench.json").read_text()), capsys.readouterr().out
+    assert (report["version"], len(report["rows"])) == (1, 7)
+    for row in report["rows"]:
+        ours, peer, ratio = (row[side]["median"] for side in ("ours", "peer", "ratio"))
+        assert ratio == pytest.approx(ours / peer)
+        assert row["name"] in printed
+    assert "exists already" in refusal(main, "bench", "--json", tmp_path / "bench.json")
+    assert "no such video" in refusal(main, "bench", "--video", tmp_path / "absent.mp4")
+
+
+def test_peak_memory_by_hand():
+    def job():
+        torch.zeros(1000)
+        return torch.zeros(500) + torch.zeros(500)
+
+    assert measuring._peak_bytes(job, "cpu") == 3 * 500 * 4
