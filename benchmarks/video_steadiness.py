@@ -13,6 +13,8 @@ from tqdm import tqdm
 
 import sepose
 from sepose.datasets import LSPDataset
+from sepose.deploy.accelerating import accelerate_detector
+from sepose.deploy.runtimes import choose_runtime
 from sepose.detection.detector import PersonDetector
 from sepose.images import read_image
 from sepose.video.reading import open_footage
@@ -52,7 +54,9 @@ class RememberingDetector:
     """The built-in detector, run once on any frame, since both sides see the same ones."""
 
     def __init__(self, folder: Path) -> None:
-        self.detector, self.folder = PersonDetector(), folder
+        self.detector, self.folder = PersonDetector(device="cpu"), folder
+        if (runtime := choose_runtime("auto", "cpu")) != "torch":
+            accelerate_detector(self.detector.model, runtime)
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
         path = self.folder / f"{hashlib.sha256(image).hexdigest()}.npy"

@@ -94,6 +94,7 @@ def _openvino_session(model: bytes, exact: bool) -> Session:
 
     core = openvino.Core()
     options = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": torch.get_num_threads()}
+    options["ENABLE_CPU_PINNING"] = False  # or two processes would both take the first cores
     if exact:
         options["INFERENCE_PRECISION_HINT"] = "f32"
     compiled = core.compile_model(core.read_model(model), "CPU", options)

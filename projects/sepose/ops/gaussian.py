@@ -36,10 +36,12 @@ def fit_gaussians(
     """
     *leading, height, width = maps.shape
     maps = maps.reshape(-1, height, width).to(torch.promote_types(maps.dtype, torch.float32))
-    top, index = maps.flatten(1).max(1)
+    # The row first, since a maximum that keeps its index is several times slower.
+    top, row = maps.amax(2).max(1)
+    column = maps.gather(1, row[:, None, None].expand(-1, 1, width))[:, 0].argmax(1)
     bottom = maps.flatten(1).amin(1)
     usable = (top > 0) & (top > bottom) & top.isfinite() & bottom.isfinite()
-    peak = torch.stack([index % width, index // width], 1)
+    peak = torch.stack([column, row], 1)
 
     radius = max(1, round(sigma)) if solver == "least_squares" else 1
     radius = min(radius, (min(height, width) - 1) // 2)
