@@ -22,7 +22,7 @@ from sepose.experiments.contenders import Contender, Entry, Setting, load_conten
 from sepose.experiments.reports import markdown_table, number
 from sepose.experiments.timing import interleaved
 
-PRECISIONS = {"float32": "openvino-float32", "bfloat16": "openvino", "int8": "openvino-float32"}
+PRECISIONS = {"float32": "openvino", "bfloat16": "openvino-bfloat16", "int8": "openvino"}
 DISTURBANCES = list_disturbances(["circular", "box"], [1])
 CALIBRATION_CROPS = 64
 

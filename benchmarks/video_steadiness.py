@@ -123,6 +123,7 @@ def main() -> None:
         "--model", nargs=2, default=("starter", "starter"), metavar="CONFIG_OR_FILE"
     )
     parser.add_argument("--keep", type=Path, help="a folder for clips and detections, to reuse")
+    parser.add_argument("--runtime", default="auto", help="of our pose model")
     options = parser.parse_args()
     people = LSPDataset(data_root=options.data_root, photos=(-options.photos, -1), test_mode=True)
     with tempfile.TemporaryDirectory() as temporary:
@@ -132,6 +133,7 @@ def main() -> None:
         predictor = sepose.Predictor(
             *options.model,
             detector=detect,
+            runtime=options.runtime,
             min_score=0,
             person_score=detect.detector.cfg.person_score,
         )

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from sepose.compat import TRACING_EXPORTER
 from sepose.errors import InputError, require_choice
 
-RUNTIMES = ("auto", "torch", "onnxruntime", "openvino", "openvino-float32")
+RUNTIMES = ("auto", "torch", "onnxruntime", "openvino", "openvino-bfloat16")
 OPSET = 17
 BATCH = {0: "batch"}
 
@@ -21,7 +21,10 @@ Session = Callable[[np.ndarray], list[np.ndarray]]
 
 
 def choose_runtime(name: str, device: str | torch.device) -> str:
-    """`name` if it can run on `device`. For 'auto', the fastest that is installed."""
+    """`name` if it can run on `device`. For 'auto', the fastest that is installed.
+
+    That is in float32, since bfloat16's rounding makes a still person's keypoints jitter.
+    """
     require_choice("--runtime", name, RUNTIMES)
     on_cpu = torch.device(device).type == "cpu"
     if name == "auto":
@@ -72,7 +75,7 @@ def open_session(model: bytes, runtime: str) -> Session:
     """A function that runs an ONNX model of one input, on as many threads as torch has."""
     if runtime == "onnxruntime":
         return _onnxruntime_session(model)
-    return _openvino_session(model, exact=runtime == "openvino-float32")
+    return _openvino_session(model, exact=runtime == "openvino")
 
 
 def _onnxruntime_session(model: bytes) -> Session:

@@ -88,7 +88,8 @@ class SteadyHead(BaseHead):
             return self.decode(maps), [PixelData(heatmaps=m) for m in maps.detach()]
         return self.decode(maps)
 
-    def _log_probabilities(self, feats: Sequence[Tensor]) -> Tensor:
+    def logits(self, feats: Sequence[Tensor]) -> Tensor:
+        """The last conv's maps. What follows them needs float32, or the keypoints jitter."""
         if len(feats) != len(self.laterals):
             raise InputError(
                 f"SteadyHead has {len(self.laterals)} in_channels, but the backbone gives "
@@ -98,7 +99,10 @@ class SteadyHead(BaseHead):
         for level in reversed(range(len(self.mergers))):
             coarse = F.interpolate(self.mergers[level](merged), scale_factor=2, mode="bilinear")
             merged = coarse + self.laterals[level](feats[level])
-        logits = self.classifier(self.refiner(merged)).float()
+        return self.classifier(self.refiner(merged))
+
+    def _log_probabilities(self, feats: Sequence[Tensor]) -> Tensor:
+        logits = self.logits(feats).float()
         if self.upsample != 1:
             logits = F.interpolate(logits, scale_factor=self.upsample, mode="bicubic")
         return logits.flatten(2).log_softmax(-1).view_as(logits)

@@ -41,8 +41,9 @@ def align_to_strongest_phase(maps: Tensor) -> tuple[Tensor, Tensor]:
 
 def phase_offset(phases: Tensor) -> Tensor:
     """The (B, 2) input pixel at which the first cell lies, after (B, L, 2) `phases`."""
-    strides = 2 ** torch.arange(phases.shape[1], device=phases.device)
-    return (phases * strides[:, None]).sum(1)
+    # Level by level, since OpenVINO 2026 miscomputes the negative of an integer `Tensor.sum`.
+    steps = (phase * 2**level for level, phase in enumerate(phases.unbind(1)))
+    return sum(steps, phases.new_zeros(phases.shape[0], 2))
 
 
 def _at_least_float32(maps: Tensor) -> torch.dtype:

@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 RIVAL_SHARE = 0.4  # a far peak counts for this share of its height
+_SHIFTS = 5
 
 
 def keep_expected_peak(maps: Tensor, expected: Tensor, radius: float) -> Tensor:
@@ -14,15 +15,32 @@ def keep_expected_peak(maps: Tensor, expected: Tensor, radius: float) -> Tensor:
     the highest peak stays.
     """
     is_peak = maps == F.max_pool2d(maps, 3, stride=1, padding=1)
-    nearness = torch.exp(-_squared_distances(maps, expected) / (2 * radius**2)).nan_to_num(1.0)
+    nearness = _bell(maps, expected, radius).nan_to_num(1.0)
     merit = maps * is_peak * (RIVAL_SHARE + (1 - RIVAL_SHARE) * nearness)
     chosen = merit.flatten(2).argmax(-1, keepdim=True)
     height = maps.flatten(2).gather(-1, chosen)[..., None].clamp(min=0)
     width = maps.shape[-1]
     cell = torch.cat([chosen % width, chosen // width], -1)
     # A ceiling much wider than a peak leaves the chosen one as it is, and flattens the others.
-    ceiling = height * torch.exp(-(_squared_distances(maps, cell) / (2 * radius**2)).clamp(max=20))
-    return torch.minimum(maps, ceiling)
+    bell = _bell(maps, _middle_of_peak(maps, cell, height, radius), radius)
+    at_cell = bell.flatten(2).gather(-1, chosen)[..., None]
+    return torch.minimum(maps, height * bell / at_cell)
+
+
+def _middle_of_peak(maps: Tensor, cell: Tensor, height: Tensor, radius: float) -> Tensor:
+    """Mean shift from `cell`. On a broad peak, the highest cell hops about with the noise."""
+    mass = (maps / height.clamp(min=1e-9)).clamp(1e-3, 1) ** 4
+    rows, columns = (torch.arange(n, device=maps.device).to(maps) for n in maps.shape[-2:])
+    middle = cell.to(maps)
+    for _ in range(_SHIFTS):
+        weights = mass * _bell(maps, middle, radius / 2)
+        moments = torch.stack([weights.sum(-2) @ columns, weights.sum(-1) @ rows], -1)
+        middle = moments / weights.sum((-2, -1))[..., None]
+    return middle
+
+
+def _bell(maps: Tensor, centres: Tensor, radius: float) -> Tensor:
+    return torch.exp(-(_squared_distances(maps, centres) / (2 * radius**2)).clamp(max=20))
 
 
 def _squared_distances(maps: Tensor, points: Tensor) -> Tensor:

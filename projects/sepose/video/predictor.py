@@ -56,8 +56,8 @@ class Predictor:
         detector: 'detr', an mmdet config, or a function from a BGR image to (N, 5) boxes and
             scores. It is loaded only when first needed.
         device: by default, the GPU if there is one.
-        runtime: 'torch', 'onnxruntime', 'openvino' (in bfloat16, where the CPU has it) or
-            'openvino-float32'. By default, the fastest that is installed.
+        runtime: 'torch', 'onnxruntime', 'openvino' or 'openvino-bfloat16'. By default, the
+            fastest of the first three that is installed.
         steady: if false, each frame is detected, cropped and decoded afresh, as MMPose would.
         detect_every: the most frames from one detection to the next.
         min_score: a joint that scores less counts as not seen.

@@ -151,13 +151,13 @@ def test_the_halpe_alias_gives_feet_that_the_tools_know(clip, tmp_path):
 
 
 @pytest.mark.parametrize("config", ["demo_stock", "demo_sepose"])
-@pytest.mark.parametrize("runtime", ["torch", "onnxruntime", "openvino-float32"])
+@pytest.mark.parametrize("runtime", ["torch", "onnxruntime", "openvino"])
 def test_unsteadied_keypoints_are_mmposes(config, runtime, checkpoint):
     assert gap_to_mmpose(config, checkpoint, steady=False, runtime=runtime) < 1e-2
 
 
 def test_steadied_keypoints_in_the_fastest_runtime_lie_near_mmposes():
-    assert gap_to_mmpose("starter", "starter") < 0.5
+    assert gap_to_mmpose("starter", "starter", runtime="openvino-bfloat16") < 0.5
 
 
 def test_a_scene_with_nobody_gives_no_people(tmp_path):

@@ -94,7 +94,8 @@ class Workbench:
         image = np.hstack([cv2.resize(render_photo(random)[0], (side, side)) for _ in range(BOXES)])
         boxes = [side * np.array([n + 0.2, 0.1, n + 0.8, 0.9]) for n in range(BOXES)]
         stock = self._model(STOCK)
-        poser = Poser(STOCK, self._saved(stock), self.device, runtime=self.runtime)
+        fastest = "openvino-bfloat16" if self.runtime == "openvino" else self.runtime
+        poser = Poser(STOCK, self._saved(stock), self.device, runtime=fastest)
         poser.model.test_cfg["flip_test"] = False
         with FlopCounterMode(display=False) as counter, torch.no_grad():
             stock(torch.zeros(1, 3, 256, 192, device=self.device), None)

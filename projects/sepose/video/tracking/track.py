@@ -11,6 +11,7 @@ from sepose.video.tracking.looks import look_of, unlikeness
 
 DEAD_ZONE = 0.005  # less movement than this leaves the box where it is
 TOLERANCE = 0.1  # a box further than this from the person is replaced
+STIR = 0.025  # until some joint has moved this far, nothing replaces the box
 MARGIN = 1.15  # a box's size, over that of its keypoints
 SUDDEN_CHANGE = 0.35  # of look, between two frames
 SCORE_DROP = 0.6  # of the score when the person was last confirmed
@@ -30,6 +31,7 @@ class Track:
         self.visible, self.last_seen = True, time
         self.look = self._last_look = look_of(image, box)
         self._velocity, self._pending = np.zeros(2), np.zeros(2)
+        self._travel = np.zeros((joints, 2))  # of each joint, since the box was last replaced
         self._clear_centre, self.last_clear = boxes.centre(box), time
         self._confirmed_score: float | None = None
 
@@ -39,7 +41,7 @@ class Track:
         coasting = self._velocity * (time - self.last_seen)
         body, joints = moved or (coasting, np.nan)
         self.expected = self.pose[:, :2] + joints
-        self._pending = self._pending + body
+        self._pending, self._travel = self._pending + body, self._travel + joints
         if np.hypot(*self._pending) > DEAD_ZONE * boxes.side(self.box):
             self.box, self._pending = self.box + np.tile(self._pending, 2), np.zeros(2)
         look, self._last_look = self._last_look, look_of(image, self.box)
@@ -50,10 +52,11 @@ class Track:
         slip = np.abs(boxes.centre(box) - boxes.centre(self.box)).max() / boxes.side(box)
         zoom = abs(np.log(boxes.side(box) / boxes.side(self.box)))
         widening = (boxes.size(box) - boxes.size(self.box)).max() / boxes.side(box)
-        if not (hold and self.visible) or max(slip, zoom, widening / 2) > TOLERANCE:
-            self.box, self._pending = box, np.zeros(2)
-            self._last_look = look_of(image, box)
-        if not self.visible or slip > 2 * TOLERANCE:  # the flow has followed something else
+        off = max(slip, zoom, widening / 2) > TOLERANCE and self._has_stirred()
+        if off or not (hold and self.visible):
+            self._replace_box(box)
+            self._pending, self._last_look = np.zeros(2), look_of(image, box)
+        if not self.visible or (off and slip > 2 * TOLERANCE):  # the flow followed something else
             self.expected = np.full_like(self.expected, np.nan)
         self.visible, self._confirmed_score = True, None
 
@@ -80,17 +83,17 @@ class Track:
     def reframe(self, min_score: float, resize: bool) -> None:
         """Move the box to keypoints that have left it. With `resize`, also fit it to them."""
         seen = self.pose[self.pose[:, 2] >= min_score, :2]
-        if 2 * len(seen) < len(self.pose):
+        if 2 * len(seen) < len(self.pose) or not (resize or self._has_stirred()):
             return
         extent, unit = np.concatenate([seen.min(0), seen.max(0)]), boxes.side(self.box)
         outside = ((self.box - extent) * [1, 1, -1, -1]).max() / unit
         wanted = MARGIN * boxes.size(extent)
         whole = len(seen) >= 0.8 * len(self.pose)
         if resize and whole and wanted.max() < (1 - 2 * TOLERANCE) * unit:
-            self.box = boxes.around(boxes.centre(extent), wanted)
+            self._replace_box(boxes.around(boxes.centre(extent), wanted))
         elif outside > TOLERANCE / 2:
             grown = np.maximum(boxes.size(self.box), wanted)
-            self.box = boxes.around(boxes.centre(extent), grown)
+            self._replace_box(boxes.around(boxes.centre(extent), grown))
 
     def mismatch(self, box: np.ndarray, look: np.ndarray, time: float) -> float:
         """The cost of taking a detection for this person. Over 1, it is somebody else."""
@@ -103,3 +106,10 @@ class Track:
         distance = (0.7 * min(near, far) + 0.3 * far) / unit
         zoom = abs(np.log(boxes.side(box) / boxes.side(self.box)))
         return float(distance + 0.4 * zoom + unlikeness(self.look, look))
+
+    def _has_stirred(self) -> bool:
+        # NaN, where the flow has failed, counts as movement.
+        return not (np.hypot(*self._travel.T) <= STIR * boxes.side(self.box)).all()
+
+    def _replace_box(self, box: np.ndarray) -> None:
+        self.box, self._travel = box, np.zeros_like(self._travel)
