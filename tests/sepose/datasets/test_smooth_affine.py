@@ -18,7 +18,7 @@ def test_it_crops_the_same_place_as_mmpose(side, use_udp):
         crop(kind((32, 32), use_udp), ramps, (330.3, 240.7), side, 20)
         for kind in (SmoothTopdownAffine, TopdownAffine)
     )
-    assert np.abs(ours - stock).max() < 0.05
+    assert np.abs(ours - stock).max() < 0.1  # OpenCV rounds to 1/32 of a pyramid's pixel
 
 
 def test_contrast_does_not_depend_on_the_boxs_phase():

@@ -6,7 +6,7 @@ import numpy as np
 from sepose.video.tracking import boxes
 
 _REACH = 1.6  # the patch's side, over the box's
-_PATCH = 256  # pixels, so that the window covers the same share of any person
+_PATCH = 256  # pixels, so that the window covers about the same share of any person
 _WINDOW = (17, 17)
 _ROUND_TRIP = 1.0  # patch pixels within which a point must come back
 _LEAST_POINTS = 4
@@ -18,7 +18,7 @@ def follow(
     """The body's (2,) movement and each of (K, 2) keypoints' own, or None if the flow fails."""
     reach = boxes.around(boxes.centre(box), _REACH * boxes.side(box))
     corners = np.clip(reach, 0, np.tile(after.shape[1::-1], 2)).astype(int)
-    zoom = min(1.0, _PATCH / boxes.side(reach))
+    zoom = 1 / max(1, round(boxes.side(reach) / _PATCH))  # a whole factor shrinks far faster
     if boxes.size(corners).min() * zoom < 2:
         return None
     first, second = (_patch(image, corners, zoom) for image in (before, after))
