@@ -5,21 +5,26 @@ from safetensors import safe_open
 from sepose import load_model
 from sepose.datasets.lsp import JOINTS, LSPDataset
 from sepose.engine.checkpoints import STARTER_WEIGHTS
-from sepose.synthetic.coco import COCO_JOINTS
-from tests.sepose.video import clips
+from sepose.synthetic.coco import COCO_JOINTS, render_photo
 from tests.support import real_data
 
 
-def test_it_is_small_and_finds_a_figure_that_it_has_never_seen():
+def test_its_file_is_small_and_has_a_version():
     assert STARTER_WEIGHTS.stat().st_size <= 30e6
     assert safe_open(STARTER_WEIGHTS, "np").metadata() == {"version": "1"}
-    (result,) = inference_topdown(load_model("starter"), clips.PHOTO, [clips.BOX])
-    found = result.pred_instances.keypoints[0]
-    assert found.shape == (14, 2)
-    truth = clips.JOINTS[[COCO_JOINTS.index(name) for name in JOINTS[:12]]]
-    # The figure has no face, so its left and right may be swapped.
-    nearest = np.linalg.norm(found[:12, None] - truth, axis=-1).min(0)
-    assert np.median(nearest) < 0.06 * np.ptp(truth, axis=0).max()
+
+
+def test_it_finds_rendered_figures_although_it_has_seen_only_photos():
+    model, random, errors = load_model("starter"), np.random.default_rng(0), []
+    for photo, joints in (render_photo(random) for _ in range(12)):
+        (result,) = inference_topdown(model, photo, [np.r_[joints.min(0), joints.max(0)]])
+        (found,) = result.pred_instances.keypoints
+        assert found.shape == (14, 2)
+        truth = joints[[COCO_JOINTS.index(name) for name in JOINTS[:12]]]
+        guesses = np.stack(np.broadcast_arrays(found[:12], joints.mean(0)))
+        errors.append(np.linalg.norm(guesses - truth, axis=-1) / np.ptp(joints, axis=0).max())
+    starter, blind = (np.array(errors) < 0.1).mean((0, 2))
+    assert starter > 0.5 > 0.2 > blind
 
 
 def test_it_is_accurate_on_real_photos():

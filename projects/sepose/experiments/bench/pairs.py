@@ -110,7 +110,8 @@ class Workbench:
         model, cfg = self._model(OURS), self._config(OURS)
         cfg.work_dir, cfg.log_level = str(self.folder), "ERROR"
         cfg.test_dataloader.num_workers = 0
-        runner, batches = prepare_test(cfg, self._saved(model)), []
+        with quietly():
+            runner, batches = prepare_test(cfg, self._saved(model)), []
 
         def test() -> None:
             with quietly():

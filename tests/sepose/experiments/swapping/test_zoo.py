@@ -87,7 +87,7 @@ def test_a_heatmap_config_is_swapped_and_decodes_or_is_refused(name, tmp_path, r
     assert not parts_of_type(new, ["MSRAHeatmap", "UDPHeatmap"])
     assert new.model.test_cfg == old.model.test_cfg
     error = ideal_error(old, new)
-    record_property("error", error)
+    record_property("error", float(error))
     assert error < 0.01
 
 
