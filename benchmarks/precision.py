@@ -8,12 +8,12 @@ from unittest import mock
 
 import numpy as np
 import torch
-from onnxruntime import quantization
 
 import sepose  # noqa: F401
 
 # isort: split
 from mmengine.dataset import pseudo_collate
+from onnxruntime import quantization
 
 from sepose.deploy import accelerating, runtimes
 from sepose.evaluation.disturbances import list_disturbances

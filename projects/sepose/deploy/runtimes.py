@@ -2,6 +2,7 @@
 
 import importlib.util
 import io
+import os
 import sys
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -18,6 +19,9 @@ OPSET = 17
 BATCH = {0: "batch"}
 
 Session = Callable[[np.ndarray], list[np.ndarray]]
+
+# Importing ONNX Runtime starts an uploader, which its own switch comes too late to stop.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def choose_runtime(name: str, device: str | torch.device) -> str:
@@ -81,7 +85,6 @@ def open_session(model: bytes, runtime: str) -> Session:
 def _onnxruntime_session(model: bytes) -> Session:
     import onnxruntime
 
-    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), 3
     # Its idle threads would take the cores from whatever runs next.

@@ -6,7 +6,7 @@ from mmdet.models import ResNet
 
 from sepose import InputError, Predictor, load_model
 from sepose.deploy import accelerating, runtimes
-from tests.support import enliven
+from tests.support import enliven, python
 
 
 def test_auto_takes_the_fastest_that_is_installed(monkeypatch):
@@ -29,7 +29,20 @@ def test_a_detectors_backbone_takes_any_size(runtime, tolerance):
     assert not found[0].requires_grad
     for level, exact in zip(found, expected, strict=True):
         assert (level - exact).norm() < tolerance * exact.norm()
-    assert sys.modules.get("openvino_telemetry") is None
+
+
+def test_no_runtime_leaves_an_identifier_for_telemetry(tmp_path, monkeypatch):
+    for name in ("ORT_DISABLE_TELEMETRY", "CI", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    script = """
+import torch
+from sepose.deploy.runtimes import open_session, trace
+for runtime in ("onnxruntime", "openvino"):
+    open_session(trace(torch.nn.ReLU(), torch.ones(1), ["x"]), runtime)
+"""
+    python("-c", script)
+    assert not {"microsoft", "intel"} & {path.name.lower() for path in tmp_path.rglob("*")}
 
 
 def test_a_model_that_no_runtime_can_take_stays_in_torch_unless_one_was_named(monkeypatch):
