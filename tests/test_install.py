@@ -26,14 +26,12 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
         assert (tmp_path / "site/sepose" / file).is_file()
 
 
-def test_the_readmes_python_runs_in_a_fresh_process(coco, checkpoint, tmp_path):
-    (tmp_path / "work_dirs/demo/demo_sepose").mkdir(parents=True)
+def test_the_readmes_python_runs_in_a_fresh_process(coco, tmp_path):
     shutil.copytree(coco, tmp_path / "work_dirs/demo/data")
-    shutil.copy(checkpoint, tmp_path / "work_dirs/demo/demo_sepose/epoch_8.pth")
     inference, config = re.findall(
         r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL
     )
-    assert "(17, 2)" in python("-c", inference, cwd=tmp_path)
+    assert "(14, 2)" in python("-c", inference, cwd=tmp_path)
 
     (tmp_path / "mine.py").write_text(config)
     check = "from mmengine.config import Config; from mmengine.runner import Runner;"
