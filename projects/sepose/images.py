@@ -4,20 +4,27 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from sepose.errors import InputError, blaming
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".webp", ".tif", ".tiff")
+_AS_SAVED = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH  # but upright, and without alpha
 
 
 def read_image(path: str | Path) -> np.ndarray:
     """An upright, 8-bit BGR image, as MMPose's `LoadImage` gives."""
     with blaming(path, "cannot read the image"):
-        image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
+        if Path(path).suffix.lower() == ".webp":  # whose EXIF rotation OpenCV ignores
+            with Image.open(path) as photo:
+                return np.array(ImageOps.exif_transpose(photo).convert("RGB"))[..., ::-1].copy()
+        image = cv2.imdecode(np.fromfile(path, np.uint8), _AS_SAVED)
     if image is None:
         raise InputError(f"{path}: the image is damaged, or is not an image")
-    return image
+    if image.dtype not in (np.uint8, np.uint16):
+        raise InputError(f"{path}: its pixels are {image.dtype}. Save it with 8 or 16 bits")
+    image = image if image.dtype == np.uint8 else (image >> 8).astype(np.uint8)
+    return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
 
 
 def write_image(path: Path, image: np.ndarray) -> None:

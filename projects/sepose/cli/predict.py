@@ -38,6 +38,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
+    if options.box and (options.detector != "detr" or options.detector_checkpoint):
+        raise InputError("--box uses no detector, so leave out one or the other")
     job = Job(
         options.box,
         options.person,
@@ -60,7 +62,8 @@ def run(options: Namespace) -> None:
             _run_one(job, predictor, source, folder)
         except InputError as error:
             failures += 1
-            print(f"sepose predict: error: {error}", file=sys.stderr)
+            name = "" if str(source) in str(error) else f"{source}: "
+            print(f"sepose predict: error: {name}{error}", file=sys.stderr)
     if failures:
         raise InputError(f"{options.input}: {failures} of its {len(inputs)} files failed")
 

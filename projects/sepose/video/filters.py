@@ -8,6 +8,7 @@ from scipy.signal import butter, sosfiltfilt
 from sepose.errors import InputError
 
 LONG_GAP = 0.25  # seconds that no filter reaches across
+LEAST_CUTOFF = 0.01
 SPEED_GAIN = 0.02  # One-Euro's hertz for each pixel per second
 SPEED_CUTOFF = 1.0
 # Two passes halve the power at a lower frequency than one does (Winter's correction).
@@ -16,9 +17,9 @@ _TWO_PASSES = (math.sqrt(2) - 1) ** 0.25
 
 def require_cutoff(hertz: float, fps: float = math.inf) -> None:
     """Refuse a cutoff that frames at this rate cannot carry."""
-    if not 0 < hertz < fps / 2:
+    if not LEAST_CUTOFF <= hertz < fps / 2:
         limit = f" and under {fps / 2:g} Hz, half the frame rate" if fps < math.inf else ""
-        raise InputError(f"a filter's cutoff must be above 0{limit}, not {hertz:g}")
+        raise InputError(f"a filter's cutoff must be at least {LEAST_CUTOFF}{limit}, not {hertz:g}")
 
 
 def frame_rate(times: np.ndarray) -> float:
@@ -34,7 +35,7 @@ def butterworth(times: np.ndarray, points: np.ndarray, hertz: float, fps: float)
     sections, filtered = butter(2, corner, output="sos"), points.copy()
     for joint in range(points.shape[1]):
         seen = np.flatnonzero(~np.isnan(points[:, joint, 0]))
-        gaps = np.diff(times[seen]) > max(LONG_GAP, 1.5 / fps)
+        gaps = np.diff(times[seen]) > _longest_step(fps)
         for run in np.split(seen, np.flatnonzero(gaps) + 1):
             if len(run) < 3:
                 continue
@@ -54,16 +55,16 @@ class OneEuro:
     Its cutoff is `hertz` for a joint at rest, and rises with the joint's speed.
     """
 
-    def __init__(self, hertz: float, joints: int) -> None:
+    def __init__(self, hertz: float, joints: int, fps: float = math.inf) -> None:
         require_cutoff(hertz)
-        self.hertz = hertz
+        self.hertz, self._longest_step = hertz, _longest_step(fps)
         self._times = np.full((joints, 1), -np.inf)
         self._points, self._speeds = np.zeros((2, joints, 2))
 
     def __call__(self, time: float, points: np.ndarray) -> np.ndarray:
         seen = ~np.isnan(points[:, :1])
         elapsed = np.maximum(time - self._times, 1e-9)
-        fresh = elapsed > LONG_GAP
+        fresh = elapsed > self._longest_step
         change = points - self._points
         speeds = self._speeds + _share(SPEED_CUTOFF, elapsed) * (change / elapsed - self._speeds)
         cutoff = self.hertz + SPEED_GAIN * np.linalg.norm(speeds, axis=1, keepdims=True)
@@ -72,6 +73,11 @@ class OneEuro:
         self._points = np.where(seen, filtered, self._points)
         self._times = np.where(seen, time, self._times)
         return filtered
+
+
+def _longest_step(fps: float) -> float:
+    """At a very low rate, the step from one frame to the next is no gap."""
+    return max(LONG_GAP, 1.5 / fps)
 
 
 def _share(hertz: float | np.ndarray, elapsed: np.ndarray) -> np.ndarray:

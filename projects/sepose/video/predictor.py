@@ -204,6 +204,8 @@ def check_selection(
         raise InputError(f"--box is X1 Y1 X2 Y2, with X1 < X2 and Y1 < Y2, not {list(box)}")
     if person is not None and person < 0:
         raise InputError(f"--person counts from 0, so cannot be {person}")
+    if box is not None and person:
+        raise InputError(f"--box follows one person, who is 0, so --person cannot be {person}")
     if not 0 <= start < end:
         raise InputError(f"--start must be 0 or more, and before --end, not {start:g} and {end:g}")
     if capture_fps is not None and not 0 < capture_fps < math.inf:

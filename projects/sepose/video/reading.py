@@ -1,9 +1,11 @@
 """The frames of a video, an image or a folder of images, one at a time."""
 
+import itertools
 import math
 import re
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,10 +14,12 @@ import numpy as np
 
 from sepose.errors import InputError, blaming
 from sepose.images import IMAGE_SUFFIXES, read_image
+from sepose.video.filters import frame_rate
 
 MAX_PIXELS = 120_000_000
 MAX_SIDE = 30_000
 _SLACK = 1e-6  # seconds, for rounding
+_RATE_PACKETS = 200
 _LAST_FRAME = 0.25  # seconds for which a whole file's last frame may stay up
 
 
@@ -48,17 +52,17 @@ def open_footage(
     """
     if not path.exists():
         raise InputError(f"{path}: no such video, image or folder")
+    if path.is_file() and path.stat().st_size == 0:
+        raise InputError(f"{path}: the file is empty")
     if path.is_dir() or is_image(path):
         paths = _frame_files(path) if path.is_dir() else [path]
         numbers = [n for n in range(len(paths)) if start <= n / folder_fps + _SLACK < end]
         frames = (_read_frame(paths[number], number, folder_fps) for number in numbers)
         return Footage(frames, folder_fps, len(numbers))
-    if path.stat().st_size == 0:
-        raise InputError(f"{path}: the file is empty")
     import av
 
     with (
-        blaming(path, "not a video that can be read"),
+        blaming(path, "not a video that can be read, or one that was cut off before its index"),
         av.open(str(path.resolve()), metadata_errors="ignore") as container,
     ):
         # FFmpeg would draw a text file as a video of its letters.
@@ -69,7 +73,21 @@ def open_footage(
         fps = float(stream.average_rate or stream.guessed_rate or folder_fps)
         duration = _duration(container, stream)
         count = max(0, round((min(end, duration) - start) * fps)) if duration else None
+        fps = _usual_rate(container, stream, fps)
         return Footage(_decode(path, fps, start, end), fps, count)
+
+
+def _usual_rate(container: Any, stream: Any, average: float) -> float:
+    """The rate between most frames, which is above the header's if some were dropped."""
+    import av
+
+    ticks = set()
+    with suppress(av.FFmpegError):  # decoding reports it
+        for packet in itertools.islice(container.demux(stream), _RATE_PACKETS):
+            ticks.add(packet.dts if container.format.name == "avi" else packet.pts)
+    times = np.array(sorted(ticks - {None})) * float(stream.time_base)
+    usual = frame_rate(times) if len(times) > 5 else average
+    return average if math.isclose(usual, average, rel_tol=0.005) else float(usual)
 
 
 def _read_frame(path: Path, number: int, fps: float) -> Frame:
@@ -120,28 +138,35 @@ def _check_numbering(folder: Path, paths: list[Path]) -> None:
 def _decode(path: Path, fps: float, start: float, end: float) -> Iterator[Frame]:
     import av
 
-    count, origin, time, damage = 0, None, -1 / fps, None
+    count, origin, time, damage, warned = 0, None, -1 / fps, None, False
     with av.open(str(path.resolve()), metadata_errors="ignore") as container:
         stream: Any = container.streams.best("video")
         pixel_shape = float(stream.sample_aspect_ratio or 1)
-        try:
-            for frame in container.decode(stream):
-                # AVI stamps only the order of decoding, and a bare stream has no clock at all.
-                ticks = frame.dts if container.format.name == "avi" else frame.pts
-                if ticks is None:
-                    time += 1 / fps
-                else:
-                    stamp = float(ticks * stream.time_base)
-                    if origin is None or stamp - origin < time:  # joined clips start again
-                        origin = stamp - time - 1 / fps
-                    time = max(stamp - origin, 0.0)
-                if time >= end - _SLACK:
-                    return
-                if time >= start - _SLACK:
-                    yield Frame(count, time, _upright(frame, pixel_shape))
-                count += 1
-        except av.FFmpegError as error:
-            damage = error.strerror
+        for frame in _frames_and_faults(container, stream):
+            if isinstance(frame, av.FFmpegError):
+                damage = frame.strerror
+                continue
+            # AVI stamps only the order of decoding, and a bare stream has no clock at all.
+            ticks = frame.dts if container.format.name == "avi" else frame.pts
+            if ticks is None:
+                time += 1 / fps
+            else:
+                stamp = float(ticks * stream.time_base)
+                if origin is None or stamp - origin < time:  # joined clips start again
+                    origin = stamp - time - 1 / fps
+                time = max(stamp - origin, 0.0)
+            if time >= end - _SLACK:
+                return
+            if damage and not warned:
+                warnings.warn(
+                    f"{path}: it is damaged near {time:.2f} s ({damage}), so frames there are "
+                    "missing or spoilt",
+                    stacklevel=1,
+                )
+            damage, warned = None, warned or bool(damage)
+            if time >= start - _SLACK:
+                yield Frame(count, time, _upright(frame, pixel_shape))
+            count += 1
         promised = _duration(container, stream)
     if count == 0:
         raise InputError(f"{path}: no frame can be decoded ({damage or 'the video is empty'})")
@@ -150,6 +175,20 @@ def _decode(path: Path, fps: float, start: float, end: float) -> Iterator[Frame]
         damage = f"they end at {time:.2f} s, and its header says {promised:.2f} s"
     if damage:
         warnings.warn(f"{path}: only its first {count} frames decode ({damage})", stacklevel=1)
+
+
+def _frames_and_faults(container: Any, stream: Any) -> Iterator[Any]:
+    """Each frame, or the error in its place: one bad packet need not cost the rest of a clip."""
+    import av
+
+    try:
+        for packet in container.demux(stream):
+            try:
+                yield from packet.decode()
+            except av.FFmpegError as error:
+                yield error
+    except av.FFmpegError as error:
+        yield error
 
 
 def _upright(frame: Any, pixel_shape: float) -> np.ndarray:

@@ -183,6 +183,9 @@ def test_real_people_keep_their_numbers_and_go_at_a_cut():
     [
         (["--box", 9, 9, 5, 50], "X1 < X2"),
         (["--box", 900, 9, 950, 50], "outside the frame"),
+        ([*FOLLOW, "--person", 1], "--person cannot be 1"),
+        ([*FOLLOW, "--detector", "yolox"], "uses no detector"),
+        (["--butterworth", 1e-9], "at least 0.01"),
         (["--start", 2, "--end", 1], "before --end"),
         ([*FOLLOW, "--start", 60], "no frame between"),
         (["--butterworth", 20], "half the frame rate"),

@@ -42,6 +42,12 @@ def test_one_euro_by_hand():
     assert smooth(0.1, np.array([[10.0, 0]]))[0] == pytest.approx([5.2679, 0], abs=1e-4)
 
 
+def test_one_euro_filters_a_time_lapse():
+    smooth = OneEuro(0.1, 1, fps=1)
+    smooth(0, np.zeros((1, 2)))
+    assert 0.3 < smooth(1, np.ones((1, 2)))[0, 0] < 0.5
+
+
 def test_a_cutoff_that_the_frames_cannot_carry_is_refused():
     with pytest.raises(InputError, match="under 15 Hz, half the frame rate, not 20"):
         butterworth(np.arange(9) / 30, np.zeros((9, 1, 2)), 20, 30)

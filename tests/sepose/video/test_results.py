@@ -56,7 +56,7 @@ def test_deeplabcut_has_a_row_for_every_frame(results):
     ]
 
 
-def test_trc_uses_sports2ds_names_and_stale_files_go(results):
+def test_trc_uses_sports2ds_names_and_other_peoples_files_stay(results):
     convert(results, "trc", "lacks feet")
     lines = (results / "trc/person_0_px.trc").read_text().splitlines()
     assert lines[2].split()[:5] == ["25", "25", "3", "2", "px"]
@@ -66,7 +66,25 @@ def test_trc_uses_sports2ds_names_and_stale_files_go(results):
     assert "earlier results" in refusal(main, "convert", results, "--export", "trc")
     with pytest.warns(UserWarning, match="lacks feet"):
         run("convert", results, "--export", "trc", "--person", 3, "--overwrite")
-    assert [file.name for file in (results / "trc").iterdir()] == ["person_3_px.trc"]
+    assert (results / "trc/person_0_px.trc").read_text().splitlines() == lines
+
+
+@pytest.mark.filterwarnings("ignore:openpose export")
+def test_overwriting_removes_only_this_videos_stale_frames(results):
+    stale, other = (results / f"openpose/{name}_json/000009.json" for name in ("run 1", "cam2"))
+    for file in (stale, other):
+        file.parent.mkdir(parents=True)
+        file.touch()
+    run("convert", results, "--export", "openpose", "--overwrite")
+    assert (stale.exists(), other.exists()) == (False, True)
+
+
+def test_a_table_without_its_list_of_frames_says_what_it_lacks(results):
+    (results / "frames.csv").unlink()
+    with pytest.warns(UserWarning, match="frames are absent, such as after 0"):
+        read_table(results / "keypoints.csv")
+    (results / "keypoints.csv").write_text(CLEAN.replace("0.080000", "0"))
+    assert "have the same time" in refusal(main, "convert", results, "--export", "dlc")
 
 
 def test_cocos_own_reader_takes_the_results(results):
@@ -100,6 +118,7 @@ def test_filtering_a_lone_table_leaves_it_and_keeps_names_as_text(tmp_path):
     [
         lambda text: "\ufeff" + text.replace("\n", "\r\n\r\n") + ",,,,,,\r\n",
         lambda text: text.replace(",", ";").replace(".", ","),
+        lambda text: text.replace("0.080000", "0.1"),
         lambda text: text.replace(",", "\t").replace("frame", "Frame"),
         lambda text: "".join([text.splitlines(True)[0], *text.splitlines(True)[:0:-1]]),
     ],
@@ -118,6 +137,8 @@ def test_a_table_saved_again_reads_the_same(resave, results):
         (CLEAN.replace("1.500", "1,500"), "line 2 has 8 cells"),
         (CLEAN.replace("1.500", "left"), "line 2: cannot read it"),
         (CLEAN + CLEAN.splitlines()[-1], "frame 2 has one person's keypoint twice"),
+        (CLEAN.replace(",", "\t").replace("1.500", "1,066"), "no thousands separator"),
+        (CLEAN.replace("0.080000", "0.09"), "frame 2 has the times 0.08 and 0.09"),
         (CLEAN[:-12], "line 7 has 6 cells"),
     ],
 )

@@ -87,6 +87,27 @@ def test_somebody_who_enters_gets_the_next_number():
     assert {person: round(box[0], -1) for person, box in frames[-1].items()} == {0: 100, 1: 300}
 
 
+@pytest.mark.parametrize(
+    ("colour", "detections", "people"), [(RED, 99, {0}), (BLUE, 1, {0}), (BLUE, 99, {0, 1})]
+)
+def test_a_box_inside_somebodys_is_new_only_if_it_lasts_and_looks_different(
+    colour, detections, people
+):
+    scene = Scene()
+    scene.clothes[RED][:35] = scene.clothes[colour][:35]
+
+    def detect(image):
+        part = [[100, 50, 140, 85, 0.99]] if 0 < scene.detections <= detections else []
+        return scene.detect(image) + part
+
+    def pose(image, boxes, expected):
+        return [np.c_[box[:2] + PLACES * (box[2:] - box[:2]), np.ones(14)] for box in boxes]
+
+    tracker = Tracker(pose, 14, 0.2, detect, 0.9, 15, True)
+    frames = [tracker(scene.draw([(100, RED)]), number / 30) for number in range(40)]
+    assert {track.person for frame in frames for track in frame} == people
+
+
 def test_a_box_is_followed_with_no_detector_and_is_empty_once_they_go():
     scene = Scene()
     follow = BoxFollower(scene.pose, 14, 0.2, np.array([20.0, 50, 60, 150]))

@@ -4,6 +4,7 @@ import av
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from sepose import InputError
 from sepose.images import write_image
@@ -85,12 +86,54 @@ def test_a_wrong_frame_count_in_the_header_loses_nothing(claim, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["cut.mp4", "cut.mkv"])
+@pytest.mark.filterwarnings("ignore:.*it is damaged near")
 def test_a_cut_tail_keeps_what_decodes_and_warns(name, tmp_path):
     noise = np.random.default_rng(0).integers(0, 255, (60, 48, 64, 3), np.uint8)
     data = encode(tmp_path / name, noise, layout={"movflags": "faststart"}).read_bytes()
     (tmp_path / name).write_bytes(data[: len(data) // 2])
     with pytest.warns(UserWarning, match=rf"{name}: only its first \d+ frames decode"):
         assert 10 < len(list(open_footage(tmp_path / name).frames)) < 40
+
+
+def test_a_damaged_packet_costs_only_its_own_frame(tmp_path):
+    path = encode(tmp_path / "a.mp4", GREYS * 3)
+    with av.open(path) as container:
+        place = list(container.demux(video=0))[12].pos
+    data = path.read_bytes()
+    path.write_bytes(data[:place] + b"\xff" * 8 + data[place + 8 :])
+    with pytest.warns(UserWarning, match="a.mp4: it is damaged near"):
+        times = [frame.time for frame in open_footage(path).frames]
+    assert (len(times), times[-1]) == (29, pytest.approx(29 / 30))
+
+
+def test_dropped_frames_do_not_lower_the_rate(tmp_path):
+    times = np.r_[0:5, 8:13] / 25
+    assert open_footage(encode(tmp_path / "a.mp4", GREYS, times=times)).fps == pytest.approx(25)
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp", ".tiff"])
+def test_a_photo_comes_upright(suffix, tmp_path):
+    exif, photo = Image.Exif(), np.zeros((16, 32, 3), np.uint8)
+    exif[0x0112], photo[:, :16, 0] = 6, 200
+    Image.fromarray(photo).save(tmp_path / f"a{suffix}", exif=exif)
+    (frame,) = open_footage(tmp_path / f"a{suffix}").frames
+    assert np.abs(frame.image - np.rot90(photo, -1)[..., ::-1].astype(int)).mean() < 5
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tiff"])
+@pytest.mark.parametrize("channels", [1, 3, 4])
+def test_sixteen_bits_become_eight(suffix, channels, tmp_path):
+    deep = np.full((4, 6, channels), 90 * 257, np.uint16)
+    deep[..., 3:] = 65535
+    write_image(tmp_path / f"a{suffix}", deep)
+    (frame,) = open_footage(tmp_path / f"a{suffix}").frames
+    np.testing.assert_array_equal(frame.image, np.full((4, 6, 3), 90, np.uint8), strict=True)
+
+
+def test_floating_point_pixels_are_refused(tmp_path):
+    write_image(tmp_path / "a.tiff", np.full((4, 6), 0.5, np.float32))
+    with pytest.raises(InputError, match=r"a\.tiff: its pixels are float32"):
+        next(open_footage(tmp_path / "a.tiff").frames)
 
 
 def test_a_folder_is_read_in_the_order_of_its_numbers(tmp_path):

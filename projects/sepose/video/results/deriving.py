@@ -1,5 +1,6 @@
 """Filtered tables, exports and plots, from a saved table."""
 
+import glob
 import math
 import warnings
 from collections.abc import Sequence
@@ -37,9 +38,8 @@ class Smoothing:
             if self.kind == "butterworth":
                 poses[rows, :, :2] = butterworth(times, points, self.hertz, fps)
             else:
-                poses[rows, :, :2] = list(
-                    map(OneEuro(self.hertz, len(table.joints)), times, points)
-                )
+                smooth = OneEuro(self.hertz, len(table.joints), fps)
+                poses[rows, :, :2] = list(map(smooth, times, points))
         return replace(table, poses=poses)
 
 
@@ -71,10 +71,15 @@ class Saved:
         return replace(self, table=replace(self.table, **columns))
 
     def export(self, formats: Sequence[str], overwrite: bool = False) -> None:
-        patterns = tuple(files.EXPORT_FILES[name] for name in dict.fromkeys(formats))
+        """Other people's TRC files, and other videos' OpenPose files, stay as they are."""
+        video = Path(self.record["source"]).stem
+        own = {name: [pattern] for name, pattern in files.EXPORT_FILES.items()}
+        own["trc"] = [own["trc"][0].replace("*", str(person)) for person in self.table.people()]
+        own["openpose"] = [own["openpose"][0].replace("*", glob.escape(video), 1)]
+        patterns = tuple(pattern for name in dict.fromkeys(formats) for pattern in own[name])
         earlier = files.earlier_results(self.folder, patterns, overwrite)
         written = {path: path.stat().st_ino for path in earlier}
-        export(self.table, formats, self.folder, Path(self.record["source"]).stem)
+        export(self.table, formats, self.folder, video)
         # Each file that was written again is a new one, and the rest are out of date.
         files.remove(self.folder, [p for p, old in written.items() if p.stat().st_ino == old])
 

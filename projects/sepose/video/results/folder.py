@@ -19,9 +19,10 @@ EXPORT_FILES = {
 }
 _OWN = (KEYPOINTS, FRAMES, RECORD, f"{PLOTS}/person_*.png", *EXPORT_FILES.values())
 _FILTERED = ("butterworth_*hz", "one_euro_*hz")
+_FILTERED_TWICE = tuple(f"{first}/{second}" for first in _FILTERED for second in _FILTERED)
 ALL_RESULTS = (
     *(*_OWN, OVERLAY_VIDEO, OVERLAY_IMAGE),
-    *(f"{folder}/{name}" for folder in _FILTERED for name in _OWN),
+    *(f"{folder}/{name}" for folder in (*_FILTERED, *_FILTERED_TWICE) for name in _OWN),
 )
 
 
@@ -33,7 +34,7 @@ def earlier_results(folder: Path, patterns: tuple[str, ...], overwrite: bool) ->
     if found and not overwrite:
         raise InputError(
             f"{folder}: it holds earlier results, such as {found[0].relative_to(folder)}. "
-            "Choose another folder, or pass --overwrite"
+            "Pass --overwrite to replace them"
         )
     return found
 

@@ -83,6 +83,9 @@ class Track:
     def reframe(self, min_score: float, resize: bool) -> None:
         """Move the box to keypoints that have left it. With `resize`, also fit it to them."""
         seen = self.pose[self.pose[:, 2] >= min_score, :2]
+        if not resize:  # a joint that has leapt far out of the box is on somebody else
+            reach = boxes.size(self.box) / 2 + 2 * TOLERANCE * boxes.side(self.box)
+            seen = seen[(np.abs(seen - boxes.centre(self.box)) < reach).all(1)]
         if 2 * len(seen) < len(self.pose) or not (resize or self._has_stirred()):
             return
         extent, unit = np.concatenate([seen.min(0), seen.max(0)]), boxes.side(self.box)

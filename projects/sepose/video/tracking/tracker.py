@@ -20,6 +20,7 @@ Pose = Callable[[np.ndarray, Sequence[np.ndarray], Sequence[np.ndarray]], list[n
 MAX_PEOPLE = 100
 CROWDED = 0.2  # IoU
 SAME_BOX = 0.75  # IoU
+NESTED = 0.75  # a box so far in or around somebody's may be a second one of theirs
 SAME_POSE = 0.04  # the median distance between two poses, over the box's side
 WATCHFUL = 3  # times as often, detection runs while people cross or have just been lost
 _THUMBNAIL = (64, 36)
@@ -93,6 +94,7 @@ class Tracker(_Follower):
         self.interval, self.hold = interval, hold
         self._tracks: list[Track] = []
         self._numbers = itertools.count()
+        self._suspects: list[np.ndarray] = []  # nested boxes, which must be seen twice
         self._undetected = 0
         self._crowded_since: float | None = None
         self._thumbnail: np.ndarray = np.zeros((*_THUMBNAIL[::-1], 3), np.uint8)
@@ -124,7 +126,7 @@ class Tracker(_Follower):
     def _interval(self, time: float) -> float:
         crossing = self._crowded_since is not None and time - self._crowded_since < MAX_GAP
         lost = any(not track.visible for track in self._tracks)
-        return self.interval / WATCHFUL if crossing or lost else self.interval
+        return self.interval / WATCHFUL if crossing or lost or self._suspects else self.interval
 
     def _somebody_may_have_come(self, image: np.ndarray) -> bool:
         """Whether an empty scene has changed at a stroke."""
@@ -158,9 +160,23 @@ class Tracker(_Follower):
                 track.confirm(found[matches[row], :4], image, self.hold)
             else:
                 track.visible = False
-        for column, box in enumerate(found):
-            if column not in matches.values() and box[4] >= self.person_score:
-                self._tracks.append(Track(next(self._numbers), box[:4], image, time, self.joints))
+        for box in self._newcomers(found, looks, set(matches.values())):
+            self._tracks.append(Track(next(self._numbers), box[:4], image, time, self.joints))
+
+    def _newcomers(self, found: np.ndarray, looks: list[np.ndarray], taken: set[int]) -> list:
+        """The sure boxes that are nobody's, nor a part of somebody that was detected by itself."""
+        newcomers, suspects, self._suspects = [], self._suspects, []
+        for index, (box, look) in enumerate(zip(found, looks, strict=True)):
+            if index in taken or box[4] < self.person_score:
+                continue
+            hosts = [other for other in taken if boxes.nesting(box, found[other]) > NESTED]
+            if any(unlikeness(look, looks[host]) < SUDDEN_CHANGE for host in hosts):
+                continue
+            if hosts and not any(boxes.nesting(box, earlier) > 0.5 for earlier in suspects):
+                self._suspects.append(box)
+            else:
+                newcomers.append(box)
+        return newcomers
 
     def _hide_duplicates(self, image: np.ndarray) -> None:
         """Where two crops show the same body, it goes to the person whom it looks more like."""
