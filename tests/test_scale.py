@@ -74,6 +74,38 @@ def test_a_forward_pass_is_one_graph_that_never_reads_a_value(config, shape):
         model.to("meta")._forward(crops.to("meta"))
 
 
+def test_the_compile_option_reaches_the_network_in_training_and_testing(coco, tmp_path):
+    graphs = []
+
+    @torch._dynamo.register_backend
+    def counting(graph, example):
+        graphs.append(graph)
+        return graph.forward
+
+    flags = (
+        "--data-root",
+        coco,
+        "--work-dir",
+        tmp_path,
+        "--cfg-options",
+        "compile.backend=counting",
+    )
+    for command in (
+        ("train", "demo_stock", "--no-validate", *flags, "train_cfg.max_epochs=2"),
+        (
+            "test",
+            "demo_stock",
+            tmp_path / "epoch_2.pth",
+            *flags,
+            "default_hooks.equivariance.modes=[box]",
+        ),
+    ):
+        torch.compiler.reset()
+        graphs.clear()
+        run(*command)
+        assert any("conv2d" in graph.code for graph in graphs)
+
+
 def test_loader_workers_survive_spawn(coco, checkpoint, tmp_path):
     """Windows and macOS start them so."""
     spawn = ("env_cfg.mp_cfg.mp_start_method=spawn", "test_dataloader.num_workers=1")

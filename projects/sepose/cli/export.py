@@ -34,4 +34,7 @@ def run(options: Namespace) -> None:
         inputs = [people[index]["inputs"] for index in range(min(len(people), CHECKED_PEOPLE))]
     else:
         model, inputs = load_model(options.config, options.checkpoint, "cpu"), []
+    for name, weights in model.state_dict().items():
+        if weights.isnan().any():  # the decoder would hide it, and the check would pass
+            raise InputError(f"{options.checkpoint}: its {name} holds a NaN")
     print(export(model, options.output, inputs, options.overwrite))

@@ -20,14 +20,12 @@ def run(options: Namespace) -> None:
     cfg = run_options.configure(options)
     if options.no_validate:
         cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
-    if options.resume not in (None, "auto"):
-        cfg.resume, cfg.load_from = True, options.resume
     if options.auto_scale_lr:
         cfg.merge_from_dict({"auto_scale_lr.enable": True})
     run_options.apply_overrides(cfg, options)
     # With nothing to resume, the run starts as it would without the flag, from any `load_from`.
-    if options.resume == "auto" and (latest := latest_checkpoint(cfg.work_dir)):
-        cfg.resume, cfg.load_from = True, latest
+    if source := latest_checkpoint(cfg.work_dir) if options.resume == "auto" else options.resume:
+        cfg.resume, cfg.load_from = True, source
     if "preprocess_cfg" in cfg:  # where older MMPose configs keep it
         cfg.model.setdefault("data_preprocessor", cfg.preprocess_cfg)
     train(cfg, options.amp)

@@ -1,5 +1,6 @@
 """Stopping a run that has diverged, before it overwrites a good checkpoint."""
 
+import os
 from typing import Any, NoReturn
 
 import torch
@@ -16,6 +17,9 @@ class FiniteHook(Hook):
 
     priority = "HIGHEST"
 
+    def before_train(self, runner: Runner) -> None:
+        self._not_ours = None if runner.iter else _stamp(runner)  # left by an earlier run
+
     def after_train_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
     ) -> None:
@@ -24,19 +28,27 @@ class FiniteHook(Hook):
         loss = outputs["loss"].detach().float().clone()
         all_reduce(loss)
         if not loss.isfinite():
-            _stop(runner, f"the loss is {loss.item()}")
+            self._stop(runner, f"the loss is {loss.item()}")
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
         # A step can spoil the weights while its own loss is still finite.
         for name, values in checkpoint["state_dict"].items():
             if isinstance(values, torch.Tensor) and values.isnan().any():
-                _stop(runner, f"{name} is nan")
+                self._stop(runner, f"{name} is nan")
+
+    def _stop(self, runner: Runner, fault: str) -> NoReturn:
+        advice = "Nothing has been saved. Try a lower learning rate"
+        if (latest := _stamp(runner)) and latest != self._not_ours:
+            advice = (
+                "Try a lower learning rate from the last checkpoint, but without --resume, which "
+                f"restores the rate: --cfg-options load_from={latest[0]}"
+            )
+        raise InputError(
+            f"{runner.cfg.filename}: training stopped at iteration {runner.iter + 1}, "
+            f"since {fault}. {advice}"
+        )
 
 
-def _stop(runner: Runner, fault: str) -> NoReturn:
-    kept = latest_checkpoint(runner.work_dir)
-    saved = f"The last good checkpoint is {kept}" if kept else "Nothing has been saved"
-    raise InputError(
-        f"{runner.cfg.filename}: training stopped at iteration {runner.iter + 1}, since {fault}. "
-        f"Try a lower learning rate. {saved}"
-    )
+def _stamp(runner: Runner) -> tuple[str, float] | None:
+    path = latest_checkpoint(runner.work_dir)
+    return (path, os.path.getmtime(path) if os.path.isfile(path) else 0) if path else None

@@ -66,3 +66,21 @@ def check_pretrained_weights(model: BasePoseEstimator) -> None:
                 f"{init['checkpoint']}: it lacks most of the backbone's weights, which are named "
                 f"like {wanted[0]}. Check init_cfg's checkpoint and prefix"
             )
+
+
+def check_starting_weights(model: BasePoseEstimator, checkpoint: dict, source: str) -> None:
+    """Refuse a `load_from` that leaves most of a backbone random, if nothing else fills it."""
+    saved = checkpoint.get("state_dict", checkpoint)
+    shapes = {key.removeprefix("module."): getattr(saved[key], "shape", None) for key in saved}
+    for prefix, network in model.named_modules():
+        if not isinstance(network, ResNet | HRNet) or parts_of_type(
+            network.init_cfg, ["Pretrained"]
+        ):
+            continue
+        wanted = list(network.named_parameters(prefix))
+        unset = [name for name, weights in wanted if shapes.get(name) != weights.shape]
+        if 2 * len(unset) > len(wanted):
+            raise InputError(
+                f"{source}: it is for another network: {len(unset)} of the backbone's "
+                f"{len(wanted)} weights do not fit, such as {unset[0]}. Check load_from"
+            )

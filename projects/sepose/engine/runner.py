@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+import torch
 from mmengine.device import get_device
 from mmengine.dist import is_main_process
 from mmengine.model import MMDistributedDataParallel, revert_sync_batchnorm
@@ -11,6 +12,7 @@ from mmengine.runner import Runner
 from torch import nn
 
 from sepose.compat import launching_without_cuda
+from sepose.engine.wrappers import bare_model
 from sepose.files import replacing
 
 
@@ -44,12 +46,29 @@ class SafeRunner(Runner):
             find_unused_parameters=self.cfg.get("find_unused_parameters", False),
         )
 
+    def test(self) -> dict:
+        self._maybe_compile("test_step")
+        return super().test()
+
+    def _maybe_compile(self, target: str) -> None:
+        # MMEngine compiles the whole step, whose copying of data samples the tracer cannot follow.
+        options = self.cfg.get("compile")
+        if options is True or isinstance(options, dict):
+            for part in map(bare_model(self)._modules.get, ("backbone", "neck", "head")):
+                if part is not None:
+                    part.forward = torch.compile(
+                        part.forward, **({} if options is True else options)
+                    )
+
 
 def latest_checkpoint(work_dir: str | Path) -> str | None:
     """What MMEngine's `last_checkpoint` names, or the newest one, if a kill has spoilt that."""
     pointer = Path(work_dir, "last_checkpoint")
     named = pointer.read_text().strip() if pointer.is_file() else ""
-    if "://" in named or Path(named).is_file():
+    if "://" in named:
         return named
+    for path in (Path(work_dir, Path(named).name), Path(named)):  # the folder may be a copy
+        if path.is_file():
+            return str(path)
     saved = [*Path(work_dir).glob("epoch_*.pth"), *Path(work_dir).glob("iter_*.pth")]
     return str(max(saved, key=os.path.getmtime)) if saved else None

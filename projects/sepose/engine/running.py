@@ -19,7 +19,7 @@ from sepose.engine.cpu import cpu_has_bfloat16, reuse_freed_memory
 from sepose.engine.data_checks import check_data
 from sepose.engine.data_paths import do_without_absent_files
 from sepose.engine.finite_hook import FiniteHook
-from sepose.engine.model_checks import check_model, check_pretrained_weights
+from sepose.engine.model_checks import check_model, check_pretrained_weights, check_starting_weights
 from sepose.engine.runner import SafeRunner, latest_checkpoint
 from sepose.engine.wrappers import bare_model
 from sepose.errors import InputError, blaming
@@ -53,6 +53,8 @@ def train(cfg: Config, amp: bool = False) -> Runner:
     if cfg.get("load_from"):
         if cfg.get("resume"):
             set_all_weights(bare_model(runner), checkpoint, cfg.load_from)
+        else:
+            check_starting_weights(bare_model(runner), checkpoint, cfg.load_from)
         del checkpoint
     with blaming(cfg.filename, "cannot build its optimizer"):
         runner.optim_wrapper = runner.build_optim_wrapper(runner.optim_wrapper)

@@ -24,7 +24,7 @@ from sepose.engine.data_checks import check_people, check_sources
 from sepose.engine.data_paths import dataset_configs, do_without_absent_files, move_data_root
 from sepose.engine.loading import load_model
 from sepose.errors import InputError, blaming
-from sepose.experiments.reports import quietly
+from sepose.experiments.quiet import quietly
 
 MAX_MODELS = 20
 

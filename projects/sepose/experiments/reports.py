@@ -1,30 +1,15 @@
 """Writing an experiment's results, as JSON and as a table."""
 
-import contextlib
-import io
 import json
-import logging
 import math
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from mmengine.logging import MMLogger
-
 from sepose.errors import blaming
 from sepose.files import replacing, require_free
-
-# Okabe and Ito's, which stay distinct to colour-blind readers.
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#555555")
-MARKERS = ("o", "s", "^")
-
-
-def line_style(index: int) -> dict[str, Any]:
-    """How the model at `index` is drawn, in every chart."""
-    lap, colour = divmod(index, len(COLOURS))
-    return {"color": COLOURS[colour], "marker": MARKERS[lap % len(MARKERS)]}
 
 
 def prepare_output(report: Path, overwrite: bool) -> None:
@@ -74,16 +59,3 @@ def markdown_table(rows: Sequence[Sequence[str]]) -> str:
         for row in [rows[0], rule, *rows[1:]]
     ]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
-
-
-@contextlib.contextmanager
-def quietly() -> Iterator[None]:
-    """COCO's tools print, and MMPose's metrics log, on every call."""
-    disabled = logging.root.manager.disable
-    logging.disable(logging.INFO)
-    MMLogger.get_current_instance()  # or it would be made below, and keep the wrong stream
-    try:
-        with contextlib.redirect_stdout(io.StringIO()):
-            yield
-    finally:
-        logging.disable(disabled)

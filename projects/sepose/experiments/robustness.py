@@ -18,8 +18,8 @@ from sepose.evaluation.accuracy import correct_joints, customary_accuracy, pck
 from sepose.evaluation.disturbances import CENTRE_NOISE, with_box, with_box_noise
 from sepose.evaluation.intervals import Estimate
 from sepose.experiments.contenders import Contender, Entry, Setting, load_contenders
+from sepose.experiments.line_styles import line_style
 from sepose.experiments.reports import (
-    line_style,
     markdown_table,
     number,
     prepare_output,

@@ -22,11 +22,19 @@ class BlurResNet(ResNet):
         if not set(self.strides) <= {1, 2} or self.avg_down:
             raise InputError("BlurResNet needs strides of 1 or 2, and avg_down=False")
         self.maxpool = nn.Sequential(nn.MaxPool2d(3, stride=1, padding=1), BlurHalving())
-        for name, stride in zip(self.res_layers, self.strides, strict=True):
-            if stride == 1:
-                continue
-            block = getattr(self, name)[0]
-            convs = [layer for layer in block.children() if isinstance(layer, nn.Conv2d)]
-            strided = next(index for index, conv in enumerate(convs) if conv.stride == (2, 2))
-            convs[strided].stride = block.downsample[0].stride = (1, 1)
-            convs[strided + 1].__class__ = block.downsample[0].__class__ = BlurThenConv2d
+        for conv in remove_strides(self):
+            conv.__class__ = BlurThenConv2d
+
+
+def remove_strides(resnet: ResNet) -> list[nn.Conv2d]:
+    """Run every stage at stride 1. Returns the convs whose input must now be halved instead."""
+    halving = []
+    for name, stride in zip(resnet.res_layers, resnet.strides, strict=True):
+        if stride == 1:
+            continue
+        block = getattr(resnet, name)[0]
+        convs = [layer for layer in block.children() if isinstance(layer, nn.Conv2d)]
+        strided = next(index for index, conv in enumerate(convs) if conv.stride == (2, 2))
+        convs[strided].stride = block.downsample[0].stride = (1, 1)
+        halving += [convs[strided + 1], block.downsample[0]]
+    return halving

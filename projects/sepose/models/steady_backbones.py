@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from sepose.errors import InputError
+from sepose.models.blur_resnet import remove_strides
 from sepose.ops.binomial import BinomialBlur, blur_input
 
 
@@ -27,15 +28,8 @@ class SteadyResNet(ResNet):
             raise InputError("SteadyResNet needs strides of 1 or 2, and no avg_down or deep_stem")
         self.maxpool = nn.MaxPool2d(3, stride=1, padding=1)
         self.halve = BinomialBlur(self.stem_channels, 2)
-        for name, stride in zip(self.res_layers, self.strides, strict=True):
-            if stride == 1:
-                continue
-            block = getattr(self, name)[0]
-            convs = [layer for layer in block.children() if isinstance(layer, nn.Conv2d)]
-            strided = next(index for index, conv in enumerate(convs) if conv.stride == (2, 2))
-            convs[strided].stride = block.downsample[0].stride = (1, 1)
-            blur_input(convs[strided + 1], 2)
-            blur_input(block.downsample[0], 2)
+        for conv in remove_strides(self):
+            blur_input(conv, 2)
         self.to(memory_format=torch.channels_last)  # depthwise convs are far faster so
 
     def forward(self, x: Tensor) -> tuple[Tensor, ...]:

@@ -82,6 +82,14 @@ def test_a_wrong_graph_is_not_written(checkpoint, coco, tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+def test_diverged_weights_are_refused(tmp_path):
+    weights = load_model("demo_sepose").state_dict()
+    weights["backbone.conv1.weight"][0] = torch.nan
+    torch.save(weights, tmp_path / "a.pth")
+    command = ("export", "demo_sepose", tmp_path / "a.pth", "-o", tmp_path / "a.onnx")
+    assert "a.pth: its backbone.conv1.weight holds a NaN" in refusal(main, *command)
+
+
 def test_flipped_phases_and_peaks_are_counted_apart():
     reference = np.full((50, 2, 3), 0.8)
     reference[0, 0, 2] = 0.1

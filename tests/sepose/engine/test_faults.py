@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 
@@ -77,8 +78,24 @@ def test_a_nan_stops_the_run_and_keeps_the_last_good_checkpoint(fault, coco, tmp
     assert "is nan" in message
     assert ("the loss" in message) == (fault == "loss")
     (kept,) = tmp_path.glob("*.pth")
-    assert message.endswith(f"The last good checkpoint is {kept}")
+    assert message.endswith(f"load_from={kept}")
     assert all(values.isfinite().all() for values in read_checkpoint(kept)["state_dict"].values())
+
+
+def test_a_nan_does_not_offer_an_earlier_runs_checkpoint(coco, checkpoint, tmp_path):
+    shutil.copy(checkpoint, tmp_path)
+    afresh = [word for word in training(coco, tmp_path) if word != "--resume"]
+    assert "Nothing has been saved" in refusal(main, *afresh, "model.head.loss.loss_weight=nan")
+
+
+def test_a_named_checkpoint_is_resumed_whatever_load_from_says(coco, checkpoint, tmp_path):
+    first = checkpoint.with_name("epoch_1.pth")
+    run(*training(coco, tmp_path), f"load_from={checkpoint}", "--resume", first)
+    assert [path.name for path in tmp_path.glob("epoch*")] == ["epoch_2.pth"]
+
+
+def test_a_fine_tune_refuses_another_networks_weights(coco, tmp_path):
+    assert "for another network" in refusal(main, *training(coco, tmp_path), "load_from=starter")
 
 
 def test_with_nothing_to_resume_a_fine_tune_starts_from_its_weights(coco, checkpoint, tmp_path):

@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,7 @@ from sepose.engine.configs import read_config
 from sepose.engine.data_paths import move_data_root
 from sepose.engine.loading import load_model
 from sepose.engine.running import prepare_test
-from sepose.experiments.reports import quietly
+from sepose.experiments.quiet import quietly
 from sepose.ops.gaussian import draw_gaussians
 from sepose.synthetic.coco import PHOTO_SIDE, render_photo, write_coco
 from sepose.video.job import Job
@@ -133,11 +133,12 @@ class Workbench:
             PersonDetector(device=self.device),
         )
         predictor = Predictor(device=self.device, runtime=self.runtime)
-        for path in self.videos:
+        for path, overlay in product(self.videos, (True, False)):
+            job = Job(overlay=overlay, overwrite=True)
             count = sum(1 for _ in open_footage(path).frames)
             yield Pair(
-                f"Each frame of {path.name}",
-                partial(Job(overwrite=True).run, predictor, path, self.folder / "predicted"),
+                f"Each frame of {path.name}" + ("" if overlay else ", with no overlay"),
+                partial(job.run, predictor, path, self.folder / "predicted"),
                 partial(_usual_loop, model, detect, path),
                 rounds=0.3,
                 units=(count, min(count, PEER_FRAMES)),

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sepose.engine.checkpoints import local_checkpoint
 from sepose.engine.configs import SHIPPED
+from sepose.engine.runner import latest_checkpoint
 from sepose.engine.running import train
 from sepose.errors import require_choice
 from sepose.experiments.contenders import Setting
@@ -53,8 +54,8 @@ class PaperModels:
         cfg.work_dir = str(self.folder / name)
         final = Path(cfg.work_dir, f"epoch_{cfg.train_cfg.max_epochs}.pth")
         # MMEngine writes this note only once the checkpoint is whole.
-        note = Path(cfg.work_dir, "last_checkpoint")
-        latest = Path(cfg.work_dir, Path(note.read_text().strip()).name) if note.exists() else None
+        noted = Path(cfg.work_dir, "last_checkpoint").exists() and latest_checkpoint(cfg.work_dir)
+        latest = Path(noted) if noted else None
         if latest:
             require_same_recipe(cfg, latest)
         if latest == final:
