@@ -23,7 +23,7 @@ def read_image(path: str | Path) -> np.ndarray:
         raise InputError(f"{path}: the image is damaged, or is not an image")
     if image.dtype not in (np.uint8, np.uint16):
         raise InputError(f"{path}: its pixels are {image.dtype}. Save it with 8 or 16 bits")
-    image = image if image.dtype == np.uint8 else (image >> 8).astype(np.uint8)
+    image = image if image.dtype == np.uint8 else (image // 256).astype(np.uint8)
     return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
 
 
