@@ -6,6 +6,8 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any
 
 import numpy as np
 import torch
@@ -93,12 +95,18 @@ def _onnxruntime_session(model: bytes) -> Session:
     return lambda array: session.run(None, {session.get_inputs()[0].name: array})
 
 
-def _openvino_session(model: bytes, exact: bool) -> Session:
+@cache
+def _openvino_core() -> Any:
+    """One for good: cores that end out of order leave a freed signal stack, and Ctrl-C crashes."""
     # Importing OpenVINO reports to its makers, unless it finds this package absent.
     sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
     import openvino
 
-    core = openvino.Core()
+    return openvino.Core()
+
+
+def _openvino_session(model: bytes, exact: bool) -> Session:
+    core = _openvino_core()
     options = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": torch.get_num_threads()}
     options["ENABLE_CPU_PINNING"] = False  # or two processes would both take the first cores
     if exact:

@@ -68,3 +68,19 @@ def test_a_runtime_that_gives_other_results_is_refused(monkeypatch):
     monkeypatch.setattr(accelerating, "open_session", mirrored)
     with pytest.raises(InputError, match="differ from PyTorch's"):
         Predictor(device="cpu", runtime="onnxruntime")
+
+
+def test_ctrl_c_still_works_once_two_openvino_sessions_have_gone():
+    script = """
+import signal, torch
+from sepose.deploy.runtimes import open_session, trace
+graph = trace(torch.nn.ReLU(), torch.ones(1), ["x"])
+first, second = (open_session(graph, "openvino") for _ in range(2))
+del first, second
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    signal.raise_signal(signal.SIGINT)
+except KeyboardInterrupt:
+    print("caught")
+"""
+    assert "caught" in python("-c", script)

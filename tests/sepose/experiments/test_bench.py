@@ -1,6 +1,5 @@
 import json
 
-import pytest
 import torch
 
 from sepose.cli import main
@@ -17,8 +16,8 @@ def test_each_pair_runs_and_is_reported(tmp_path, capsys, monkeypatch):
     report, printed = json.loads((tmp_path / "bench.json").read_text()), capsys.readouterr().out
     assert (report["version"], len(report["rows"])) == (1, 7)
     for row in report["rows"]:
-        ours, peer, ratio = (row[side]["median"] for side in ("ours", "peer", "ratio"))
-        assert ratio == pytest.approx(ours / peer)
+        of_medians = row["ours"]["median"] / row["peer"]["median"]
+        assert row["ratio"]["least"] <= of_medians <= row["ratio"]["most"]
         assert row["name"] in printed
     assert "exists already" in refusal(main, "bench", "--json", tmp_path / "bench.json")
     assert "no such video" in refusal(main, "bench", "--video", tmp_path / "absent.mp4")
