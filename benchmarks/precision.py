@@ -67,7 +67,9 @@ def main() -> None:
     crops, rows = crops_of(contenders[0], CALIBRATION_CROPS), []
     for contender, (name, runtime) in zip(contenders, PRECISIONS.items(), strict=True):
         tracer = partial(trace_to_int8, crops) if name == "int8" else runtimes.trace
-        with mock.patch.object(accelerating, "trace", tracer):
+        # Rounding is what is measured here, so the check for exactness must let int8 through.
+        check = mock.DEFAULT if name == "int8" else accelerating._require_same
+        with mock.patch.multiple(accelerating, trace=tracer, _require_same=check):
             accelerating.accelerate_pose(contender.model, contender.input_size, runtime)
         accuracy = next(iter(contender.score(contender.predict(task="accuracy")).values()))
         people = range(len(contender.dataset))
