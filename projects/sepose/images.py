@@ -15,9 +15,6 @@ _AS_SAVED = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH  # but upright, and withou
 def read_image(path: str | Path) -> np.ndarray:
     """An upright, 8-bit BGR image, as MMPose's `LoadImage` gives."""
     with blaming(path, "cannot read the image"):
-        if Path(path).suffix.lower() == ".webp":  # whose EXIF rotation OpenCV ignores
-            with Image.open(path) as photo:
-                return np.array(ImageOps.exif_transpose(photo).convert("RGB"))[..., ::-1].copy()
         image = cv2.imdecode(np.fromfile(path, np.uint8), _AS_SAVED)
     if image is None:
         raise InputError(f"{path}: the image is damaged, or is not an image")
@@ -25,6 +22,14 @@ def read_image(path: str | Path) -> np.ndarray:
         raise InputError(f"{path}: its pixels are {image.dtype}. Save it with 8 or 16 bits")
     image = image if image.dtype == np.uint8 else (image // 256).astype(np.uint8)
     return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+
+
+def read_photo(path: Path) -> np.ndarray:
+    """`read_image`, for a photo outside any dataset: it also turns a WebP, as OpenCV does not."""
+    if path.suffix.lower() != ".webp":
+        return read_image(path)
+    with blaming(path, "cannot read the image"), Image.open(path) as photo:
+        return np.array(ImageOps.exif_transpose(photo).convert("RGB"))[..., ::-1].copy()
 
 
 def write_image(path: Path, image: np.ndarray) -> None:

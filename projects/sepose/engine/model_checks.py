@@ -73,9 +73,8 @@ def check_starting_weights(model: BasePoseEstimator, checkpoint: dict, source: s
     saved = checkpoint.get("state_dict", checkpoint)
     shapes = {key.removeprefix("module."): getattr(saved[key], "shape", None) for key in saved}
     for prefix, network in model.named_modules():
-        if not isinstance(network, ResNet | HRNet) or parts_of_type(
-            network.init_cfg, ["Pretrained"]
-        ):
+        pretrained = parts_of_type(getattr(network, "init_cfg", None), ["Pretrained"])
+        if pretrained or not isinstance(network, ResNet | HRNet):
             continue
         wanted = list(network.named_parameters(prefix))
         unset = [name for name, weights in wanted if shapes.get(name) != weights.shape]

@@ -53,12 +53,11 @@ class SafeRunner(Runner):
     def _maybe_compile(self, target: str) -> None:
         # MMEngine compiles the whole step, whose copying of data samples the tracer cannot follow.
         options = self.cfg.get("compile")
-        if options is True or isinstance(options, dict):
+        options = {} if options is True else options
+        if isinstance(options, dict):
             for part in map(bare_model(self)._modules.get, ("backbone", "neck", "head")):
                 if part is not None:
-                    part.forward = torch.compile(
-                        part.forward, **({} if options is True else options)
-                    )
+                    part.forward = torch.compile(part.forward, **options)
 
 
 def latest_checkpoint(work_dir: str | Path) -> str | None:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sepose.errors import InputError, blaming
-from sepose.images import IMAGE_SUFFIXES, read_image
+from sepose.images import IMAGE_SUFFIXES, read_photo
 from sepose.video.filters import frame_rate
 
 MAX_PIXELS = 120_000_000
@@ -91,7 +91,7 @@ def _usual_rate(container: Any, stream: Any, average: float) -> float:
 
 
 def _read_frame(path: Path, number: int, fps: float) -> Frame:
-    image = read_image(path)
+    image = read_photo(path)
     _require_size(path, *image.shape[1::-1])
     return Frame(number, number / fps, image)
 
