@@ -84,8 +84,8 @@ def _usual_rate(container: Any, stream: Any, average: float) -> float:
     ticks = set()
     with suppress(av.FFmpegError):  # decoding reports it
         for packet in itertools.islice(container.demux(stream), _RATE_PACKETS):
-            ticks.add(packet.dts if container.format.name == "avi" else packet.pts)
-    times = np.array(sorted(ticks - {None})) * float(stream.time_base)
+            ticks.add(_ticks(container, packet))
+    times = np.array(sorted(tick for tick in ticks if tick is not None)) * float(stream.time_base)
     usual = frame_rate(times) if len(times) > 5 else average
     return average if math.isclose(usual, average, rel_tol=0.005) else float(usual)
 
@@ -146,8 +146,7 @@ def _decode(path: Path, fps: float, start: float, end: float) -> Iterator[Frame]
             if isinstance(frame, av.FFmpegError):
                 damage = frame.strerror
                 continue
-            # AVI stamps only the order of decoding, and a bare stream has no clock at all.
-            ticks = frame.dts if container.format.name == "avi" else frame.pts
+            ticks = _ticks(container, frame)
             if ticks is None:
                 time += 1 / fps
             else:
@@ -189,6 +188,11 @@ def _frames_and_faults(container: Any, stream: Any) -> Iterator[Any]:
                 yield error
     except av.FFmpegError as error:
         yield error
+
+
+def _ticks(container: Any, packet_or_frame: Any) -> int | None:
+    # AVI stamps only the order of decoding, and a bare stream has no clock at all.
+    return packet_or_frame.dts if container.format.name == "avi" else packet_or_frame.pts
 
 
 def _upright(frame: Any, pixel_shape: float) -> np.ndarray:
