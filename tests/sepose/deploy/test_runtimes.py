@@ -29,6 +29,7 @@ def test_a_detectors_backbone_takes_any_size(runtime, tolerance):
     assert not found[0].requires_grad
     for level, exact in zip(found, expected, strict=True):
         assert (level - exact).norm() < tolerance * exact.norm()
+    assert sys.modules.get("openvino_telemetry") is None
 
 
 def test_no_runtime_leaves_an_identifier_for_telemetry(tmp_path, monkeypatch):
