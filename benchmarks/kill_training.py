@@ -8,8 +8,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from sepose.engine.checkpoints import read_checkpoint
 from sepose.engine.runner import latest_checkpoint
+from sepose.loading.checkpoints import read_checkpoint
 from sepose.synthetic.coco import write_coco
 
 KILLS, EPOCHS = 10, 60

@@ -12,13 +12,13 @@ import numpy as np
 from tqdm import tqdm
 
 import sepose
+from sepose.backends.accelerating import accelerate_detector
+from sepose.backends.detector import PersonDetector
+from sepose.backends.runtimes import choose_runtime
 from sepose.datasets import LSPDataset
-from sepose.deploy.accelerating import accelerate_detector
-from sepose.deploy.runtimes import choose_runtime
-from sepose.detection.detector import PersonDetector
-from sepose.images import read_image
-from sepose.video.reading import open_footage
-from sepose.video.tracking.boxes import overlaps, side
+from sepose.media.images import read_image
+from sepose.media.reading import open_footage
+from sepose.tracking.boxes import overlaps, side
 
 FPS, FRAMES = 30, 20
 NOISE, QUALITY = 4, 23  # σ in grey levels, and x264's default CRF

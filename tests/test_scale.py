@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from sepose import load_model
-from sepose.engine.checkpoints import read_checkpoint
+from sepose.loading.checkpoints import read_checkpoint
 from tests.egostan.conftest import _private_cache, xregopose  # noqa: F401
 from tests.egostan.reduced import reduced
 from tests.support import ROOT, python, run

@@ -5,8 +5,8 @@ from argparse import ArgumentParser
 from safetensors.torch import save_file
 
 from sepose import load_model
-from sepose.engine.checkpoints import STARTER_WEIGHTS
 from sepose.files import replacing
+from sepose.loading.checkpoints import STARTER_WEIGHTS
 
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)

@@ -5,9 +5,9 @@ import torch
 from mmpose.registry import DATASETS
 
 from egostan.experiments.cost import count_cost
-from sepose.engine.checkpoints import read_checkpoint
-from sepose.engine.configs import SHIPPED, read_config
 from sepose.engine.running import prepare_test, train
+from sepose.loading.checkpoints import read_checkpoint
+from sepose.loading.configs import SHIPPED, read_config
 from tests.egostan.reduced import reduced
 
 NAMES = sorted(path.stem for path in SHIPPED.glob("egostan_*_*.py"))

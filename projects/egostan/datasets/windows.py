@@ -13,7 +13,7 @@ from mmpose.datasets.datasets.utils import parse_pose_metainfo
 from tqdm import tqdm
 
 from sepose.errors import InputError
-from sepose.images import read_image
+from sepose.media.images import read_image
 
 
 @dataclass

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from egostan.models import EgoSTANHead
-from sepose.deploy.exporting import Graphs, graphs_for, rendered_crops
-from sepose.deploy.runtimes import open_session, trace
+from sepose.backends.exporting import Graphs, graphs_for, rendered_crops
+from sepose.backends.runtimes import open_session, trace
 from sepose.errors import InputError
 
 TOLERANCE = 0.1  # millimetres

@@ -13,9 +13,9 @@ from egostan.video.overlay import beside_skeleton
 from egostan.video.streaming import PoseStream
 from sepose import InputError, load_model
 from sepose.files import replacing
-from sepose.video.reading import open_footage
-from sepose.video.trc import trc_writer
-from sepose.video.writing import video_writer
+from sepose.media.reading import open_footage
+from sepose.media.writing import video_writer
+from sepose.results.trc import trc_writer
 
 FORMAT_VERSION = 1
 OUTPUTS = ("poses.csv", "poses.trc", "poses.mp4", "run.json")

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sepose.deploy.runtimes import RUNTIMES
+from sepose.backends.runtimes import RUNTIMES
 from sepose.errors import InputError
 from sepose.experiments.bench.measuring import WORK, bench, summary
 from sepose.experiments.reports import prepare_output, save_json

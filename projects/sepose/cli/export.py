@@ -3,12 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sepose.deploy.exporting import export
-from sepose.deploy.runtimes import require_packages
-from sepose.engine.loading import load_model
+from sepose.backends.exporting import export
+from sepose.backends.runtimes import require_packages
 from sepose.errors import InputError
 from sepose.experiments.contenders import Entry, Setting, load_contenders
 from sepose.files import require_free
+from sepose.loading.models import load_model
 
 CHECKED_PEOPLE = 500
 

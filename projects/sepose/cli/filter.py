@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from sepose.cli.result_options import add_export_arguments, add_filter_arguments, smoothing_from
-from sepose.video.results.deriving import Saved
+from sepose.results.deriving import Saved
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,8 +5,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from sepose.backends.runtimes import RUNTIMES
 from sepose.cli.result_options import add_export_arguments, add_filter_arguments, smoothing_from
-from sepose.deploy.runtimes import RUNTIMES
 from sepose.errors import InputError
 from sepose.video.job import Job, inputs_in
 from sepose.video.predictor import DETECT_EVERY, MIN_SCORE, Predictor

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from sepose.video.results.deriving import Smoothing
-from sepose.video.results.folder import EXPORT_FILES
+from sepose.results.deriving import Smoothing
+from sepose.results.folder import EXPORT_FILES
 
 
 def add_export_arguments(parser: ArgumentParser, required: bool = False) -> None:

@@ -3,8 +3,8 @@
 import shlex
 from argparse import ArgumentParser, Namespace
 
-from sepose.engine.configs import read_config
-from sepose.experiments.swapping import swap
+from sepose.loading.configs import read_config
+from sepose.swapping import swap
 
 
 def add_arguments(parser: ArgumentParser) -> None:

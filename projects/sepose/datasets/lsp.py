@@ -11,16 +11,8 @@ from scipy.io import loadmat
 
 from sepose.datasets.skeletons import skeleton_metainfo
 from sepose.errors import InputError, blaming
+from sepose.skeleton import LSP_JOINTS, LSP_LINKS
 
-JOINTS = (
-    *("right_ankle", "right_knee", "right_hip", "left_hip", "left_knee", "left_ankle"),
-    *("right_wrist", "right_elbow", "right_shoulder", "left_shoulder", "left_elbow", "left_wrist"),
-    *("neck", "head_top"),
-)
-_LINKS = (
-    *((1, 0), (2, 1), (8, 2), (9, 3), (3, 4), (4, 5)),
-    *((7, 6), (8, 7), (12, 8), (12, 9), (9, 10), (10, 11), (12, 13)),
-)
 _PHOTO_NAME = re.compile(r"im(\d+)\.(jpe?g|png)", re.IGNORECASE)
 
 
@@ -34,7 +26,7 @@ class LSPDataset(BaseCocoStyleDataset):
         **options: as for MMPose's datasets.
     """
 
-    METAINFO = skeleton_metainfo("lsp", JOINTS, _LINKS, lower_body=range(6))
+    METAINFO = skeleton_metainfo("lsp", LSP_JOINTS, LSP_LINKS, lower_body=range(6))
 
     def __init__(
         self,

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
-_SIDES = (("left", "right"), ("Left", "Right"))
+from sepose.skeleton import mirror_name, side_of
+
 _LEFT, _RIGHT, _MIDDLE = [0, 200, 80], [255, 128, 0], [51, 153, 255]
 
 
@@ -22,7 +23,7 @@ def skeleton_metainfo(
                 "id": index,
                 "color": _colour(joint),
                 "type": "lower" if index in lower_body else "upper",
-                "swap": _mirror(joint),
+                "swap": mirror_name(joint) if side_of(joint) else "",
             }
             for index, joint in enumerate(joints)
         },
@@ -40,16 +41,5 @@ def links_of(parents: Sequence[int]) -> list[tuple[int, int]]:
     return [(parent, joint) for joint, parent in enumerate(parents) if parent != joint]
 
 
-def _mirror(joint: str) -> str:
-    for left, right in _SIDES:
-        if joint.startswith(left):
-            return joint.replace(left, right, 1)
-        if joint.startswith(right):
-            return joint.replace(right, left, 1)
-    return ""
-
-
 def _colour(joint: str) -> list[int]:
-    if not _mirror(joint):
-        return _MIDDLE
-    return _LEFT if joint.lower().startswith("left") else _RIGHT
+    return {"left": _LEFT, "right": _RIGHT, None: _MIDDLE}[side_of(joint)]

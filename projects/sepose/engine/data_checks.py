@@ -12,11 +12,11 @@ from mmpose.datasets.datasets.base import BaseCocoStyleDataset
 from mmpose.models import TopdownPoseEstimator
 from tqdm import tqdm
 
-from sepose.engine.configs import nested_dicts
 from sepose.engine.data_paths import dataset_configs
 from sepose.engine.wrappers import bare_model
 from sepose.errors import InputError, blaming
-from sepose.images import check_image
+from sepose.loading.configs import nested_dicts
+from sepose.media.images import check_image
 
 
 def check_data(runner: Runner, phase: str) -> None:

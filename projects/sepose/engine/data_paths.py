@@ -6,8 +6,8 @@ from pathlib import Path
 
 from mmengine.config import Config
 
-from sepose.engine.configs import as_list, nested_dicts
 from sepose.errors import InputError
+from sepose.loading.configs import as_list, nested_dicts
 
 PHASES = ("train", "val", "test")
 _FILE_KEYS = ("ann_file", "bbox_file", "headbox_file", "gt_file")

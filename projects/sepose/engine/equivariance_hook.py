@@ -10,11 +10,11 @@ from mmpose.models import TopdownPoseEstimator
 from mmpose.registry import DATASETS, HOOKS
 from tqdm import tqdm
 
-from sepose.engine.codec_checks import warn_of_codec_disagreement
 from sepose.engine.wrappers import bare_model
 from sepose.errors import InputError
 from sepose.evaluation.equivariance_error import EquivarianceError
 from sepose.evaluation.measure import measure_equivariance
+from sepose.loading.codec_checks import warn_of_codec_disagreement
 
 
 @HOOKS.register_module()

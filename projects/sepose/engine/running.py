@@ -8,22 +8,26 @@ from mmengine.device import get_device
 from mmengine.runner import Runner
 
 from sepose.compat import TORCH_FUSES_CPU_OPTIMIZERS
-from sepose.engine.checkpoints import (
+from sepose.engine.cpu import cpu_has_bfloat16, reuse_freed_memory
+from sepose.engine.data_checks import check_data
+from sepose.engine.data_paths import do_without_absent_files
+from sepose.engine.finite_hook import FiniteHook
+from sepose.engine.runner import SafeRunner, latest_checkpoint
+from sepose.engine.wrappers import bare_model
+from sepose.errors import InputError, blaming
+from sepose.files import remove_partial_files
+from sepose.loading.checkpoints import (
     guard_all_loading,
     load_all_weights,
     local_checkpoint,
     read_checkpoint,
     set_all_weights,
 )
-from sepose.engine.cpu import cpu_has_bfloat16, reuse_freed_memory
-from sepose.engine.data_checks import check_data
-from sepose.engine.data_paths import do_without_absent_files
-from sepose.engine.finite_hook import FiniteHook
-from sepose.engine.model_checks import check_model, check_pretrained_weights, check_starting_weights
-from sepose.engine.runner import SafeRunner, latest_checkpoint
-from sepose.engine.wrappers import bare_model
-from sepose.errors import InputError, blaming
-from sepose.files import remove_partial_files
+from sepose.loading.model_checks import (
+    check_model,
+    check_pretrained_weights,
+    check_starting_weights,
+)
 
 _RUNS = itertools.count()
 

@@ -18,13 +18,13 @@ from mmpose.registry import DATASETS, EVALUATORS
 from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
-from sepose.engine.configs import as_list, read_config, type_name
 from sepose.engine.cpu import reuse_freed_memory
 from sepose.engine.data_checks import check_people, check_sources
 from sepose.engine.data_paths import dataset_configs, do_without_absent_files, move_data_root
-from sepose.engine.loading import load_model
 from sepose.errors import InputError, blaming
 from sepose.experiments.quiet import quietly
+from sepose.loading.configs import as_list, read_config, type_name
+from sepose.loading.models import load_model
 
 MAX_MODELS = 20
 

@@ -10,14 +10,14 @@ from mmengine.config import Config
 from mmengine.runner import Runner
 from mmpose.apis import inference_topdown
 
-from sepose.engine.configs import read_config
 from sepose.engine.data_paths import move_data_root
-from sepose.engine.loading import load_model
 from sepose.engine.running import prepare_test, train
 from sepose.evaluation import EquivarianceError
 from sepose.evaluation.curve import save_curves
 from sepose.files import replacing
-from sepose.images import read_image
+from sepose.loading.configs import read_config
+from sepose.loading.models import load_model
+from sepose.media.images import read_image
 from sepose.synthetic.coco import write_coco
 
 MODELS = {"Stock": "demo_stock", "SEPose": "demo_sepose"}

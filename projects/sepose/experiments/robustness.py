@@ -9,15 +9,15 @@ import numpy as np
 from matplotlib.figure import Figure
 from tqdm import tqdm
 
-from sepose.detection.box_file import image_key, read_boxes
-from sepose.detection.cache import DetectionCache
-from sepose.detection.detector import PersonDetector
-from sepose.detection.matching import RULE, match_people
+from sepose.backends.detector import PersonDetector
 from sepose.errors import InputError
 from sepose.evaluation.accuracy import correct_joints, customary_accuracy, pck
 from sepose.evaluation.disturbances import CENTRE_NOISE, with_box, with_box_noise
 from sepose.evaluation.intervals import Estimate
 from sepose.experiments.contenders import Contender, Entry, Setting, load_contenders
+from sepose.experiments.detection.box_file import image_key, read_boxes
+from sepose.experiments.detection.cache import DetectionCache
+from sepose.experiments.detection.matching import RULE, match_people
 from sepose.experiments.line_styles import line_style
 from sepose.experiments.reports import (
     markdown_table,

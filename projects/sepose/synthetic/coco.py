@@ -7,13 +7,12 @@ import numpy as np
 from tqdm import trange
 
 from sepose.files import replacing
-from sepose.images import write_image
+from sepose.media.images import write_image
+from sepose.skeleton import COCO_JOINTS
 from sepose.synthetic.camera import Camera, Pinhole
 from sepose.synthetic.figure import Motion
 from sepose.synthetic.render import draw_figure, random_backdrop, random_outfit
 
-_PAIRED = ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
-COCO_JOINTS = ("nose", *(f"{side}_{part}" for part in _PAIRED for side in ("left", "right")))
 PHOTO_SIDE = 192
 
 

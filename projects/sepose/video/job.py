@@ -15,15 +15,15 @@ from tqdm import tqdm
 
 from sepose.errors import InputError
 from sepose.files import replacing
-from sepose.images import write_image
+from sepose.media.images import write_image
+from sepose.media.reading import is_image, open_footage
+from sepose.media.writing import video_writer
+from sepose.results import folder as files
+from sepose.results.deriving import Saved, Smoothing
+from sepose.results.overlay import draw_people
+from sepose.results.plots import plot_trajectories
+from sepose.results.table import table_writer
 from sepose.video.predictor import PoseFrame, Predictor, check_selection, in_real_time
-from sepose.video.reading import is_image, open_footage
-from sepose.video.results import folder as files
-from sepose.video.results.deriving import Saved, Smoothing
-from sepose.video.results.overlay import draw_people
-from sepose.video.results.plots import plot_trajectories
-from sepose.video.results.table import table_writer
-from sepose.video.writing import video_writer
 
 VIDEO_SUFFIXES = (
     *(".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mts", ".m2ts", ".ts"),

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from sepose.deploy.accelerating import accelerate_detector
-from sepose.detection.detector import PersonDetector
+from sepose.backends.accelerating import accelerate_detector
+from sepose.backends.detector import PersonDetector
+from sepose.backends.posing import Poser
 from sepose.errors import InputError
-from sepose.video.filters import OneEuro, require_cutoff
-from sepose.video.posing import Poser
-from sepose.video.reading import Frame, open_footage
-from sepose.video.tracking.track import MAX_GAP
-from sepose.video.tracking.tracker import BoxFollower, Detect, Tracker
+from sepose.media.reading import Frame, open_footage
+from sepose.refining.filters import OneEuro, require_cutoff
+from sepose.tracking.track import MAX_GAP
+from sepose.tracking.tracker import BoxFollower, Detect, Tracker
 
 DETECT_EVERY = 15
 MIN_SCORE = 0.2

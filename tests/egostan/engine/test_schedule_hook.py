@@ -6,8 +6,8 @@ from mmengine.logging import MessageHub
 
 from egostan.evaluation import EgoPoseError
 from sepose import InputError
-from sepose.engine.checkpoints import read_checkpoint
 from sepose.engine.running import train
+from sepose.loading.checkpoints import read_checkpoint
 from tests.egostan.reduced import reduced
 
 # By epoch. The first two epochs are 2D only, and the fourth is the best.

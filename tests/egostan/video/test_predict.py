@@ -9,8 +9,8 @@ from mmpose.registry import DATASETS
 from egostan import PoseStream
 from egostan.cli import main
 from sepose import load_model
-from sepose.video.reading import open_footage
-from sepose.video.writing import video_writer
+from sepose.media.reading import open_footage
+from sepose.media.writing import video_writer
 from tests.egostan.reduced import reduced
 from tests.support import enliven, refusal
 

@@ -11,11 +11,11 @@ from mmpose.apis import inference_topdown
 from PIL import Image
 
 from sepose import InputError, Predictor, load_model
+from sepose.backends.posing import Poser
 from sepose.cli import main
-from sepose.engine.zoo import aliased_config
-from sepose.images import write_image
-from sepose.video.posing import Poser
-from sepose.video.reading import open_footage
+from sepose.loading.zoo import aliased_config
+from sepose.media.images import write_image
+from sepose.media.reading import open_footage
 from tests.sepose.video.clips import BOX, PHOTO, encode, panned
 from tests.support import enliven, python, real_data, refusal, run
 

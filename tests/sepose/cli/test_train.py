@@ -6,7 +6,7 @@ import torch
 
 from sepose.cli import main
 from sepose.engine import running
-from sepose.engine.checkpoints import read_checkpoint
+from sepose.loading.checkpoints import read_checkpoint
 from tests.support import MMPOSE_FILES, ROOT, TWO_PLAIN_EPOCHS, python, refusal
 
 LABELS = "annotations/person_keypoints_train2017.json"

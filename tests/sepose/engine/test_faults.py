@@ -8,8 +8,8 @@ import torch
 from mmpose.models import TopdownPoseEstimator
 
 from sepose.cli import main
-from sepose.engine.checkpoints import read_checkpoint
 from sepose.engine.runner import latest_checkpoint
+from sepose.loading.checkpoints import read_checkpoint
 from tests.support import TWO_PLAIN_EPOCHS, refusal, run
 
 DIE_WHILE_WRITING = """

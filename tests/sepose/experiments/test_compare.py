@@ -7,8 +7,8 @@ import pytest
 import torch
 
 from sepose.cli import main
-from sepose.engine.checkpoints import read_checkpoint
 from sepose.evaluation.disturbances import MODES
+from sepose.loading.checkpoints import read_checkpoint
 from tests.support import refusal, run
 
 AWKWARD = "<script>alert(1)</script> & $\\x$ {{ 7 * 7 }} | é"

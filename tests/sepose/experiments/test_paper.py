@@ -8,10 +8,10 @@ from scipy.io import savemat
 
 from sepose import load_model
 from sepose.cli import main
-from sepose.engine.codec_checks import warn_of_codec_disagreement
-from sepose.engine.configs import SHIPPED, read_config
 from sepose.experiments.paper.published import TABLES
-from sepose.images import write_image
+from sepose.loading.codec_checks import warn_of_codec_disagreement
+from sepose.loading.configs import SHIPPED, read_config
+from sepose.media.images import write_image
 from sepose.synthetic.coco import render_photo
 from tests.support import refusal, run
 

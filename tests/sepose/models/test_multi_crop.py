@@ -3,7 +3,7 @@ import pytest
 from mmpose.apis import inference_topdown
 
 import sepose
-from sepose.engine.configs import read_config
+from sepose.loading.configs import read_config
 from sepose.models.multi_crop import MAX_CROPS, crop_shifts
 
 

@@ -6,8 +6,8 @@ from mmpose.apis import inference_topdown
 from mmpose.registry import MODELS
 
 from sepose import InputError, load_model
-from sepose.engine.checkpoints import read_checkpoint
-from sepose.engine.configs import read_config
+from sepose.loading.checkpoints import read_checkpoint
+from sepose.loading.configs import read_config
 from sepose.ops.binomial import BinomialBlur
 from sepose.synthetic.coco import render_photo
 from tests.support import enliven, run

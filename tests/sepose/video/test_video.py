@@ -7,10 +7,10 @@ import pytest
 from PIL import Image
 
 from sepose import InputError
-from sepose.images import write_image
-from sepose.video.reading import open_footage
-from sepose.video.trc import trc_writer
-from sepose.video.writing import video_writer
+from sepose.media.images import write_image
+from sepose.media.reading import open_footage
+from sepose.media.writing import video_writer
+from sepose.results.trc import trc_writer
 from tests.sepose.video.clips import encode
 
 LEVELS = range(20, 220, 20)

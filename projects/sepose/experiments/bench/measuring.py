@@ -9,13 +9,13 @@ from pathlib import Path
 
 import torch
 
-from sepose.deploy.runtimes import choose_runtime
+from sepose.backends.runtimes import choose_runtime
 from sepose.engine.cpu import cpu_has_bfloat16, reuse_freed_memory
-from sepose.engine.loading import usable_device
 from sepose.experiments.bench.pairs import Pair, Workbench
 from sepose.experiments.reports import markdown_table
 from sepose.experiments.timing import interleaved, spread
-from sepose.video.reading import open_footage
+from sepose.loading.models import usable_device
+from sepose.media.reading import open_footage
 
 FORMAT_VERSION = 1
 WORK = ("network", "training", "decoder", "image", "testing", "video")

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from mmengine.config import Config
 
-from sepose.engine.checkpoints import local_checkpoint
 from sepose.errors import InputError, blaming
 from sepose.experiments.reports import save_json
+from sepose.loading.checkpoints import local_checkpoint
 
 VERSION = 1
 

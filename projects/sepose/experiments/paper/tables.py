@@ -5,7 +5,6 @@ from pathlib import Path
 
 import torch
 
-from sepose.engine.loading import usable_device
 from sepose.experiments import robustness
 from sepose.experiments.comparison import compare
 from sepose.experiments.contenders import Entry, load_contenders
@@ -14,6 +13,7 @@ from sepose.experiments.paper.timing import BATCH, time_parts
 from sepose.experiments.paper.weights import PaperModels
 from sepose.experiments.reports import markdown_table, number, save_json
 from sepose.files import replacing
+from sepose.loading.models import usable_device
 
 VERSION = 1
 _EE_OPTIONS: dict[int, dict] = {

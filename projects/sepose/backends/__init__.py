@@ -1,0 +1,1 @@
+"""Pose models and detectors as plain callables, and ONNX export."""

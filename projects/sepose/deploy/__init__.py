@@ -1,1 +1,0 @@
-"""ONNX export, and running networks outside PyTorch."""

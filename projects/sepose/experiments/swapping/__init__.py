@@ -1,5 +1,0 @@
-"""Writing a child of someone's config that uses our parts."""
-
-from sepose.experiments.swapping.swap import swap
-
-__all__ = ["swap"]

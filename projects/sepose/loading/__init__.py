@@ -1,0 +1,1 @@
+"""Configs, checkpoints, and the models that they make."""

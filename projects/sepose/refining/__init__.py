@@ -1,0 +1,1 @@
+"""From raw keypoints to true motion."""

@@ -1,0 +1,78 @@
+"""Low-pass filters, in hertz on real timestamps. A missing position is NaN, and stays so."""
+
+import math
+
+import numpy as np
+from scipy.signal import butter, sosfiltfilt
+
+from sepose.errors import InputError
+
+LONG_GAP = 0.25  # seconds that no filter reaches across
+LEAST_CUTOFF = 0.01
+SPEED_GAIN = 0.02  # One-Euro's hertz for each pixel per second
+SPEED_CUTOFF = 1.0
+# Two passes halve the power at a lower frequency than one does (Winter's correction).
+_TWO_PASSES = (math.sqrt(2) - 1) ** 0.25
+
+
+def require_cutoff(hertz: float, fps: float = math.inf) -> None:
+    """Refuse a cutoff that frames at this rate cannot carry."""
+    if not LEAST_CUTOFF <= hertz < fps / 2:
+        limit = f" and under {fps / 2:g} Hz, half the frame rate" if fps < math.inf else ""
+        raise InputError(f"a filter's cutoff must be at least {LEAST_CUTOFF}{limit}, not {hertz:g}")
+
+
+def butterworth(times: np.ndarray, points: np.ndarray, hertz: float, fps: float) -> np.ndarray:
+    """(T, K, 2) points through a fourth-order filter with no lag, 3 dB down at `hertz`."""
+    require_cutoff(hertz, fps)
+    corner = math.atan(math.tan(math.pi * hertz / fps) / _TWO_PASSES) * 2 / math.pi
+    sections, filtered = butter(2, corner, output="sos"), points.copy()
+    for joint in range(points.shape[1]):
+        seen = np.flatnonzero(~np.isnan(points[:, joint, 0]))
+        gaps = np.diff(times[seen]) > _longest_step(fps)
+        for run in np.split(seen, np.flatnonzero(gaps) + 1):
+            if len(run) < 3:
+                continue
+            moments = times[run]
+            grid = np.linspace(moments[0], moments[-1], round(np.ptp(moments) * fps) + 1)
+            padding = min(len(grid) - 1, math.ceil(3 * fps / hertz))
+            for axis in range(2):
+                even = np.interp(grid, moments, points[run, joint, axis])
+                smooth = sosfiltfilt(sections, even, padlen=padding)
+                filtered[run, joint, axis] = np.interp(moments, grid, smooth)
+    return filtered
+
+
+class OneEuro:
+    """Casiez, Roussel and Vogel's filter, for one person's (K, 2) points as they arrive.
+
+    Its cutoff is `hertz` for a joint at rest, and rises with the joint's speed.
+    """
+
+    def __init__(self, hertz: float, joints: int, fps: float = math.inf) -> None:
+        require_cutoff(hertz)
+        self.hertz, self._longest_step = hertz, _longest_step(fps)
+        self._times = np.full((joints, 1), -np.inf)
+        self._points, self._speeds = np.zeros((2, joints, 2))
+
+    def __call__(self, time: float, points: np.ndarray) -> np.ndarray:
+        seen = ~np.isnan(points[:, :1])
+        elapsed = np.maximum(time - self._times, 1e-9)
+        fresh = elapsed > self._longest_step
+        change = points - self._points
+        speeds = self._speeds + _share(SPEED_CUTOFF, elapsed) * (change / elapsed - self._speeds)
+        cutoff = self.hertz + SPEED_GAIN * np.linalg.norm(speeds, axis=1, keepdims=True)
+        filtered = np.where(fresh, points, self._points + _share(cutoff, elapsed) * change)
+        self._speeds = np.where(seen, np.where(fresh, 0, speeds), self._speeds)
+        self._points = np.where(seen, filtered, self._points)
+        self._times = np.where(seen, time, self._times)
+        return filtered
+
+
+def _longest_step(fps: float) -> float:
+    """At a very low rate, the step from one frame to the next is no gap."""
+    return max(LONG_GAP, 1.5 / fps)
+
+
+def _share(hertz: float | np.ndarray, elapsed: np.ndarray) -> np.ndarray:
+    return 1 / (1 + 1 / (2 * np.pi * hertz * elapsed))

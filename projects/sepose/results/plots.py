@@ -1,0 +1,45 @@
+"""A picture of each person's joints against time."""
+
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from sepose.files import replacing
+from sepose.results.folder import PLOTS
+from sepose.results.table import Table
+
+_MAX_POINTS = 4000  # more than the picture has pixels across
+_MAX_JOINTS = 26  # larger skeletons go on to the face and hands
+
+
+def plot_trajectories(table: Table, folder: Path) -> None:
+    """Draw everybody who is in more than one frame. Left joints are dashed."""
+    from matplotlib.figure import Figure
+
+    figure = Figure((11, 6.5))
+    axes = figure.subplots(2, sharex=True, gridspec_kw={"left": 0.07, "right": 0.84, "top": 0.94})
+    joints = table.joints[:_MAX_JOINTS]
+    parts = [joint.lower().replace("left", "").replace("right", "") for joint in joints]
+    for person, rows in tqdm(table.people().items(), "Plots", delay=2):
+        if len(rows) < 2:
+            continue
+        present = table.frame_of[rows]
+        frames = np.arange(present[0], present[-1] + 1, 1 + np.ptp(present) // _MAX_POINTS)
+        places = np.searchsorted(present, frames)
+        poses = table.poses[rows[places]]
+        poses[present[places] != frames] = np.nan
+        for index, (axis, name) in enumerate(zip(axes, "xy", strict=True)):
+            axis.clear()
+            axis.set_ylabel(f"{name} (pixels)")
+            for place, (joint, part) in enumerate(zip(joints, parts, strict=True)):
+                order = list(dict.fromkeys(parts)).index(part)
+                style = f"C{order % 10}{'--' if 'left' in joint.lower() else '-'}"
+                line = (table.times[frames], poses[:, place, index], style)
+                axis.plot(*line, lw=1 + order // 10, label=joint.replace("$", r"\$"))
+        axes[0].set_title(f"Person {person}")
+        axes[0].legend(loc="upper left", bbox_to_anchor=(1.01, 1), fontsize=8)
+        axes[1].set_xlabel("time (s)")
+        axes[1].invert_yaxis()
+        with replacing(folder / PLOTS / f"person_{person}.png") as partial:
+            figure.savefig(partial)

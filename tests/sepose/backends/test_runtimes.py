@@ -1,0 +1,87 @@
+import sys
+
+import pytest
+import torch
+from mmdet.models import ResNet
+
+from sepose import InputError, Predictor, load_model
+from sepose.backends import accelerating, runtimes
+from tests.support import enliven, python
+
+
+def test_auto_takes_the_fastest_that_is_installed(monkeypatch):
+    assert runtimes.choose_runtime("auto", "cuda") == "torch"
+    for fastest in ("openvino", "onnxruntime"):
+        assert runtimes.choose_runtime("auto", "cpu") == fastest
+        monkeypatch.setitem(sys.modules, fastest, None)
+    assert runtimes.choose_runtime("auto", "cpu") == "torch"
+    with pytest.raises(InputError, match="`fast` extra"):
+        runtimes.choose_runtime("openvino-bfloat16", "cpu")
+
+
+@pytest.mark.parametrize(("runtime", "tolerance"), [("onnxruntime", 1e-4), ("openvino", 0.03)])
+def test_a_detectors_backbone_takes_any_size(runtime, tolerance):
+    detector = enliven(torch.nn.ModuleDict({"backbone": ResNet(18, base_channels=8)}))
+    image = torch.randn(1, 3, 75, 130)
+    expected = detector.backbone(image)
+    accelerating.accelerate_detector(detector, runtime)
+    found = detector.backbone(image)
+    assert not found[0].requires_grad
+    for level, exact in zip(found, expected, strict=True):
+        assert (level - exact).norm() < tolerance * exact.norm()
+    assert sys.modules.get("openvino_telemetry") is None
+
+
+def test_no_runtime_leaves_an_identifier_for_telemetry(tmp_path, monkeypatch):
+    for name in ("ORT_DISABLE_TELEMETRY", "CI", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    script = """
+import torch
+from sepose.backends.runtimes import open_session, trace
+for runtime in ("onnxruntime", "openvino"):
+    open_session(trace(torch.nn.ReLU(), torch.ones(1), ["x"]), runtime)
+"""
+    python("-c", script)
+    assert not {"microsoft", "intel"} & {path.name.lower() for path in tmp_path.rglob("*")}
+
+
+def test_a_model_that_no_runtime_can_take_stays_in_torch_unless_one_was_named(monkeypatch):
+    monkeypatch.setattr(accelerating, "_HEAD_STEPS", {})
+    with pytest.warns(UserWarning, match="PyTorch runs it instead"):
+        assert Predictor(device="cpu").describe(detecting=False)["runtime"] == "torch"
+    with pytest.raises(InputError, match="cannot run SteadyHead"):
+        Predictor(device="cpu", runtime="onnxruntime")
+
+
+@pytest.mark.parametrize("runtime", ["onnxruntime", "openvino"])
+def test_each_crop_of_a_batch_keeps_its_own_phases(runtime):
+    model, crops = enliven(load_model("demo_sepose", device="cpu")), torch.randn(5, 3, 64, 64)
+    expected = model(crops, None)
+    accelerating.accelerate_pose(model, (64, 64), runtime)
+    torch.testing.assert_close(model(crops, None), expected, atol=1e-3, rtol=1e-3)
+
+
+def test_a_runtime_that_gives_other_results_is_refused(monkeypatch):
+    def mirrored(model, runtime):
+        return lambda crops: runtimes.open_session(model, runtime)(crops[..., ::-1].copy())
+
+    monkeypatch.setattr(accelerating, "open_session", mirrored)
+    with pytest.raises(InputError, match="differ from PyTorch's"):
+        Predictor(device="cpu", runtime="onnxruntime")
+
+
+def test_ctrl_c_still_works_once_two_openvino_sessions_have_gone():
+    script = """
+import signal, torch
+from sepose.backends.runtimes import open_session, trace
+graph = trace(torch.nn.ReLU(), torch.ones(1), ["x"])
+first, second = (open_session(graph, "openvino") for _ in range(2))
+del first, second
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    signal.raise_signal(signal.SIGINT)
+except KeyboardInterrupt:
+    print("caught")
+"""
+    assert "caught" in python("-c", script)
