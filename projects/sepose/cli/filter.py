@@ -3,12 +3,18 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sepose.cli.result_options import add_export_arguments, add_filter_arguments, smoothing_from
+from sepose.cli.result_options import (
+    add_export_arguments,
+    add_filter_arguments,
+    for_each_folder,
+    smoothing_from,
+)
+from sepose.refining.filtering import filter_results
 from sepose.results.deriving import Saved
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("results", type=Path, help="the folder, or its keypoints.csv")
+    parser.add_argument("results", type=Path, help="the folder, its keypoints.csv, or a batch's")
     add_filter_arguments(parser, required=True)
     add_export_arguments(parser)
 
@@ -17,4 +23,9 @@ def run(options: Namespace) -> None:
     smoothing = smoothing_from(options)
     assert smoothing, "the parser requires one"
     smoothing.check()
-    print("Wrote", Saved.read(options.results).filter(smoothing, options.export, options.overwrite))
+
+    def work(path: Path) -> None:
+        saved = Saved.read(path)
+        print("Wrote", filter_results(saved, smoothing, options.export, options.overwrite))
+
+    for_each_folder(options, work)

@@ -1,9 +1,13 @@
-"""The flags that `predict`, `filter` and `convert` share."""
+"""The flags that `predict`, `refine`, `filter` and `convert` share."""
 
+import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from pathlib import Path
 
-from sepose.results.deriving import Smoothing
-from sepose.results.folder import EXPORT_FILES
+from sepose.errors import InputError
+from sepose.refining.filtering import Smoothing
+from sepose.results.folder import EXPORT_FILES, results_folders
 
 
 def add_export_arguments(parser: ArgumentParser, required: bool = False) -> None:
@@ -30,3 +34,19 @@ def smoothing_from(options: Namespace) -> Smoothing | None:
         if (hertz := getattr(options, kind)) is not None:
             return Smoothing(kind, hertz)
     return None
+
+
+def for_each_folder(options: Namespace, work: Callable[[Path], None]) -> None:
+    """Do `work` on `options.results`, or on each folder of that batch, going on past a bad one."""
+    folders, failures = results_folders(options.results), 0
+    for folder in folders:
+        try:
+            work(folder)
+        except InputError as error:
+            if len(folders) == 1:
+                raise
+            failures += 1
+            name = "" if str(folder) in str(error) else f"{folder}: "
+            print(f"sepose {options.command}: error: {name}{error}", file=sys.stderr)
+    if failures:
+        raise InputError(f"{options.results}: {failures} of its {len(folders)} folders failed")

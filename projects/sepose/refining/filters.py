@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.signal import butter, sosfiltfilt
 
 from sepose.errors import InputError
 
@@ -24,12 +23,14 @@ def require_cutoff(hertz: float, fps: float = math.inf) -> None:
 
 def butterworth(times: np.ndarray, points: np.ndarray, hertz: float, fps: float) -> np.ndarray:
     """(T, K, 2) points through a fourth-order filter with no lag, 3 dB down at `hertz`."""
+    from scipy.signal import butter, sosfiltfilt  # slow to import
+
     require_cutoff(hertz, fps)
     corner = math.atan(math.tan(math.pi * hertz / fps) / _TWO_PASSES) * 2 / math.pi
     sections, filtered = butter(2, corner, output="sos"), points.copy()
     for joint in range(points.shape[1]):
         seen = np.flatnonzero(~np.isnan(points[:, joint, 0]))
-        gaps = np.diff(times[seen]) > _longest_step(fps)
+        gaps = np.diff(times[seen]) > _longest_step(1 / fps)
         for run in np.split(seen, np.flatnonzero(gaps) + 1):
             if len(run) < 3:
                 continue
@@ -49,16 +50,17 @@ class OneEuro:
     Its cutoff is `hertz` for a joint at rest, and rises with the joint's speed.
     """
 
-    def __init__(self, hertz: float, joints: int, fps: float = math.inf) -> None:
+    def __init__(self, hertz: float, joints: int) -> None:
         require_cutoff(hertz)
-        self.hertz, self._longest_step = hertz, _longest_step(fps)
+        self.hertz, self._last_call, self._frame_step = hertz, -math.inf, math.inf
         self._times = np.full((joints, 1), -np.inf)
         self._points, self._speeds = np.zeros((2, joints, 2))
 
     def __call__(self, time: float, points: np.ndarray) -> np.ndarray:
+        self._frame_step, self._last_call = min(self._frame_step, time - self._last_call), time
         seen = ~np.isnan(points[:, :1])
         elapsed = np.maximum(time - self._times, 1e-9)
-        fresh = elapsed > self._longest_step
+        fresh = np.isinf(elapsed) | (elapsed > _longest_step(self._frame_step))
         change = points - self._points
         speeds = self._speeds + _share(SPEED_CUTOFF, elapsed) * (change / elapsed - self._speeds)
         cutoff = self.hertz + SPEED_GAIN * np.linalg.norm(speeds, axis=1, keepdims=True)
@@ -69,9 +71,9 @@ class OneEuro:
         return filtered
 
 
-def _longest_step(fps: float) -> float:
+def _longest_step(frame_step: float) -> float:
     """At a very low rate, the step from one frame to the next is no gap."""
-    return max(LONG_GAP, 1.5 / fps)
+    return max(LONG_GAP, 1.5 * frame_step)
 
 
 def _share(hertz: float | np.ndarray, elapsed: np.ndarray) -> np.ndarray:

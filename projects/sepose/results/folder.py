@@ -11,19 +11,37 @@ VERSION = 1
 KEYPOINTS, FRAMES, RECORD = "keypoints.csv", "frames.csv", "run.json"
 OVERLAY_VIDEO, OVERLAY_IMAGE = "overlay.mp4", "overlay.jpg"
 PLOTS = "trajectories"
+REFINED, TRUST = "refined", "trust.json"
+CORRECTIONS = "corrections.txt"  # the user's own, so never among the results to replace
 EXPORT_FILES = {
     "openpose": "openpose/*_json/*.json",
     "dlc": "deeplabcut.csv",
     "trc": "trc/person_*_px.trc",
     "coco": "coco_results.json",
 }
-_OWN = (KEYPOINTS, FRAMES, RECORD, f"{PLOTS}/person_*.png", *EXPORT_FILES.values())
+_OWN = (KEYPOINTS, FRAMES, RECORD, TRUST, f"{PLOTS}/person_*.png", *EXPORT_FILES.values())
 _FILTERED = ("butterworth_*hz", "one_euro_*hz")
 _FILTERED_TWICE = tuple(f"{first}/{second}" for first in _FILTERED for second in _FILTERED)
-ALL_RESULTS = (
-    *(*_OWN, OVERLAY_VIDEO, OVERLAY_IMAGE),
+TABLE_RESULTS = (
+    *_OWN,
     *(f"{folder}/{name}" for folder in (*_FILTERED, *_FILTERED_TWICE) for name in _OWN),
 )
+ALL_RESULTS = (
+    *(*TABLE_RESULTS, OVERLAY_VIDEO, OVERLAY_IMAGE),
+    *(f"{REFINED}/{name}" for name in TABLE_RESULTS),
+)
+
+
+def results_folders(path: Path) -> list[Path]:
+    """The folders of results in a batch's folder, at any depth. Anything else stands for itself."""
+
+    def within(folder: Path) -> list[Path]:
+        if (folder / KEYPOINTS).is_file():
+            return [folder]
+        children = sorted(folder.glob("[!.]*"))
+        return [found for child in children if not child.is_symlink() for found in within(child)]
+
+    return within(path) or [path]
 
 
 def earlier_results(folder: Path, patterns: tuple[str, ...], overwrite: bool) -> list[Path]:

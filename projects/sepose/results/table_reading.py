@@ -12,7 +12,7 @@ import numpy as np
 
 from sepose.errors import InputError, blaming
 from sepose.results.folder import FRAMES
-from sepose.results.table import COLUMNS, Table, as_text
+from sepose.results.table import COLUMNS, MARK_COLUMN, MARKS, Table, as_text
 
 MAX_BYTES = 4 << 30
 MAX_JOINTS = 1000
@@ -26,8 +26,8 @@ def read_table(path: Path, joints: Sequence[str] = ()) -> Table:
             with blaming(f"{listed}, line {line}", "cannot read it"):
                 _note_time(times, frame, time)
     places = {as_text(joint): place for place, joint in enumerate(joints)}
-    keys, values = array("i"), array("f")
-    for line, (frame, time, person, joint, *measured) in _rows(path, COLUMNS):
+    keys, values, marked = array("i"), array("f"), array("B")
+    for line, (frame, time, person, joint, *measured) in _rows(path, COLUMNS, MARK_COLUMN):
         with blaming(f"{path}, line {line}", "cannot read it"):
             if joints and as_text(joint) not in places:
                 raise ValueError(f"the run has no keypoint {joint!r}")
@@ -35,7 +35,8 @@ def read_table(path: Path, joints: Sequence[str] = ()) -> Table:
             if place >= MAX_JOINTS:
                 raise ValueError(f"the limit is {MAX_JOINTS} names of keypoints")
             keys.extend((_note_time(times, frame, time), _count(person), place))
-            values.extend(_number(text) if text else math.nan for text in measured)
+            values.extend(_number(text) if text else math.nan for text in measured[:3])
+            marked.extend(map(_mark, measured[3:]))
     numbers = np.array(sorted(times), int)
     moments = np.array([times[number] for number in numbers])
     if (np.diff(moments) < 0).any():
@@ -55,7 +56,11 @@ def read_table(path: Path, joints: Sequence[str] = ()) -> Table:
     poses[row_of, place_of] = np.reshape(values, (-1, 3))
     poses[np.isnan(poses[..., :2]).any(-1), :2] = np.nan
     frame_of = np.searchsorted(numbers, pairs >> 32)
-    return Table(list(places), numbers, moments, frame_of, pairs & 0xFFFFFFFF, poses)
+    marks = None
+    if marked:
+        marks = np.zeros(poses.shape[:2], np.uint8)
+        marks[row_of, place_of] = marked
+    return Table(list(places), numbers, moments, frame_of, pairs & 0xFFFFFFFF, poses, marks)
 
 
 def _check_without_list(path: Path, numbers: np.ndarray, moments: np.ndarray) -> None:
@@ -72,8 +77,10 @@ def _check_without_list(path: Path, numbers: np.ndarray, moments: np.ndarray) ->
         )
 
 
-def _rows(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
-    """The line number and the cells under `columns` of each row that is not blank."""
+def _rows(
+    path: Path, columns: Sequence[str], optional: str | None = None
+) -> Iterator[tuple[int, list[str]]]:
+    """The line number and the cells under `columns`, then `optional`, of each row with any."""
     if not path.is_file():
         raise InputError(f"{path}: no such file")
     if path.stat().st_size > MAX_BYTES:
@@ -86,14 +93,16 @@ def _rows(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, list[str]]]
         reader = csv.reader(file, delimiter=separator, skipinitialspace=separator != "\t")
         rows = (row for row in reader if any(map(str.strip, row)))
         header = [name.strip().lower() for name in next(rows)]
+        needed = max((header.index(name) for name in columns if name in header), default=0)
+        columns = [*columns, optional] if optional and optional in header else columns
         if unclear := [name for name in columns if header.count(name) != 1]:
             raise ValueError(f"it has {header.count(unclear[0])} named {unclear[0]}")
         wanted = [header.index(name) for name in columns]
         marks: set[str] = set()
         for row in rows:
-            if len(row) <= max(wanted) or any(row[len(header) :]):
+            if len(row) <= needed or any(row[len(header) :]):
                 raise ValueError(f"line {reader.line_num} has {len(row)} cells")
-            cells = [row[index].strip() for index in wanted]
+            cells = [row[index].strip() if index < len(row) else "" for index in wanted]
             if separator != ",":  # where it is not the separator, a comma is the decimal mark
                 for index, name in enumerate(columns):
                     if name != "keypoint":
@@ -113,6 +122,12 @@ def _note_time(times: dict[int, float], frame: str, time: str) -> int:
     if not (gap < 1e-3 or gap < 0.51 * 10.0 ** int(Decimal(time).as_tuple().exponent)):
         raise ValueError(f"frame {number} has the times {times[number]} and {moment}")
     return number
+
+
+def _mark(text: str) -> int:
+    if text.lower() not in MARKS:
+        raise ValueError(f"its mark is {text!r}, not {' or '.join(MARKS[1:])}")
+    return MARKS.index(text.lower())
 
 
 def _number(text: str) -> float:

@@ -18,8 +18,9 @@ from sepose.files import replacing
 from sepose.media.images import write_image
 from sepose.media.reading import is_image, open_footage
 from sepose.media.writing import video_writer
+from sepose.refining.filtering import Smoothing, filter_results
 from sepose.results import folder as files
-from sepose.results.deriving import Saved, Smoothing
+from sepose.results.deriving import Saved
 from sepose.results.overlay import draw_people
 from sepose.results.plots import plot_trajectories
 from sepose.results.table import table_writer
@@ -94,7 +95,7 @@ class Job:
         plot_trajectories(saved.table, folder)
         saved.export(self.exports)
         if self.smoothing and not is_image(source):
-            saved.filter(self.smoothing, self.exports)
+            filter_results(saved, self.smoothing, self.exports)
         return record | {"people": len(people)}
 
     def _write(

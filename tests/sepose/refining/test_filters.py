@@ -44,7 +44,7 @@ def test_one_euro_by_hand():
 
 
 def test_one_euro_filters_a_time_lapse():
-    smooth = OneEuro(0.1, 1, fps=1)
+    smooth = OneEuro(0.1, 1)
     smooth(0, np.zeros((1, 2)))
     assert 0.3 < smooth(1, np.ones((1, 2)))[0, 0] < 0.5
 

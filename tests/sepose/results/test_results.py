@@ -7,6 +7,7 @@ from xtcocotools.coco import COCO
 
 from sepose.cli import main
 from sepose.results.exports import marker_name
+from sepose.results.source import find_video
 from sepose.results.table_reading import read_table
 from tests.support import refusal, run
 
@@ -147,3 +148,36 @@ def test_a_damaged_table_is_named(text, cause, results):
     message = refusal(main, "filter", results, "--one-euro", 1)
     assert "keypoints.csv" in message
     assert cause in message
+
+
+def test_tracks_span_absent_frames_and_make_the_same_table(results):
+    table = read_table(results / "keypoints.csv")
+    tracks = table.tracks()
+    np.testing.assert_equal(tracks[3].points[:, 0], [[10, 20], [np.nan] * 2, [11, 21]])
+    assert tracks[3].times.tolist() == [0, 0.04, 0.08]
+    np.testing.assert_equal(vars(table.with_tracks(tracks)) | {"marks": None}, vars(table))
+    assert table.with_tracks({}).people() == {}
+
+
+def test_marks_survive_filtering_a_batch(tmp_path):
+    marks = ["", "repaired", "Filled", "", ""]
+    rows = "".join(f"{n},{n / 30},0,nose,{n},5,1,{mark}\n" for n, mark in enumerate(marks))
+    for name, text in {"a": rows, "deep/b": rows[:-2], "c": rows.replace("Filled", "?")}.items():
+        (tmp_path / name).mkdir(parents=True)
+        (tmp_path / name / "keypoints.csv").write_text(CLEAN.split()[0] + ",mark\n" + text)
+    assert "1 of its 3 folders failed" in refusal(main, "filter", tmp_path, "--one-euro", 1)
+    for name in ("a", "deep/b"):
+        with (tmp_path / name / "one_euro_1hz/keypoints.csv").open() as file:
+            assert [row["mark"] for row in csv.DictReader(file)] == list(map(str.lower, marks))
+
+
+def test_a_video_is_found_after_a_move_but_not_a_namesake(tmp_path):
+    record = {"source": "clips/run.mp4", "fps": 30, "size": [4, 4]}
+    folder = tmp_path / "out" / "run"
+    folder.mkdir(parents=True)
+    (tmp_path / "clips").mkdir()
+    assert find_video(folder, record) is None
+    (video := tmp_path / "clips/run.mp4").write_text("video")
+    for source in ("clips/run.mp4", "/gone/clips/run.mp4", r"D:\gone\clips\run.mp4"):
+        assert find_video(folder, record | {"source": source}) == video
+    assert find_video(folder, record | {"source_bytes": 6}) is None

@@ -1,0 +1,110 @@
+"""How true a track is to motion capture that has been projected into its clip.
+
+python benchmarks/motion_measures.py RESULTS TRUTH
+
+RESULTS is a batch's folder, and TRUTH holds a NAME.npz for each clip, with `xy` (frames, joints, 2)
+in pixels, `xyz` in metres with Z up, `valid` and `names`.
+"""
+
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from sepose.results.deriving import Saved
+from sepose.results.table import Table
+
+BODY = 1.7  # metres
+PCK_REACH = 0.1  # of that
+FASTEST = 0.05
+_SIDES = ("left", "right")
+_PARTS = ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
+LIMBS = {f"{side}_{part}": f"{side[0]}_{part}" for side in _SIDES for part in _PARTS}
+TOES = {f"{side}_big_toe": f"{side[0]}_toes" for side in _SIDES}
+
+
+@dataclass(frozen=True)
+class Truth:
+    """(frames, 14, 2) pixels of the limb joints and then the toes, NaN where unknown."""
+
+    points: np.ndarray
+    pixels_per_metre: float
+
+    @classmethod
+    def read(cls, path: Path) -> "Truth":
+        with np.load(path) as saved:
+            xy, xyz, valid, names = (saved[key] for key in ("xy", "xyz", "valid", "names"))
+        whole = valid.all(1)
+        ratios = np.ptp(xy[whole, :, 1], axis=1) / np.ptp(xyz[whole, :, 2], axis=1)
+        places = [names.tolist().index(name) for name in (LIMBS | TOES).values()]
+        return cls(np.where(valid[..., None], xy, np.nan)[:, places], float(np.median(ratios)))
+
+
+@dataclass(frozen=True)
+class Errors:
+    """One clip's samples of each measure."""
+
+    right: np.ndarray  # whether each known limb joint was found near enough
+    toes_right: np.ndarray
+    accelerations: np.ndarray  # mm a frame², wherever three frames in a row were found
+    speed_ratios: np.ndarray  # found over true, on the fastest steps that were found
+
+
+def errors_of_points(found: np.ndarray, truth: Truth) -> Errors:
+    """`found` is laid out as `truth.points` is."""
+    limbs, known = len(LIMBS), ~np.isnan(truth.points[..., 0])
+    error = (found - truth.points) / truth.pixels_per_metre
+    right = np.linalg.norm(error, axis=-1) <= PCK_REACH * BODY
+    accelerations = 1000 * np.linalg.norm(np.diff(error[:, :limbs], 2, axis=0), axis=-1)
+    speed, true_speed = (
+        np.linalg.norm(np.diff(points[:, :limbs], axis=0), axis=-1)
+        for points in (found, truth.points)
+    )
+    fastest = true_speed >= np.nanquantile(true_speed, 1 - FASTEST)
+    ratios = speed[fastest] / true_speed[fastest]
+    return Errors(
+        right[:, :limbs][known[:, :limbs]],
+        right[:, limbs:][known[:, limbs:]],
+        accelerations[~np.isnan(accelerations)],
+        ratios[~np.isnan(ratios)],
+    )
+
+
+def errors_of_table(table: Table, truth: Truth) -> Errors:
+    """Those of the one identity that is right most often."""
+    tracks = []
+    for rows in table.people().values():
+        rows = rows[table.numbers[table.frame_of[rows]] < len(truth.points)]
+        frames, found = table.numbers[table.frame_of[rows]], np.full_like(truth.points, np.nan)
+        for place, joint in enumerate(LIMBS | TOES):
+            if joint in table.joints:
+                found[frames, place] = table.poses[rows, table.joints.index(joint), :2]
+        tracks.append(found)
+    candidates = (errors_of_points(found, truth) for found in tracks or [truth.points * np.nan])
+    return max(candidates, key=lambda errors: errors.right.sum())
+
+
+def errors_of_folder(folder: Path, truth: Path) -> Errors:
+    return errors_of_table(Saved.read(folder).table, Truth.read(truth))
+
+
+def summarise(clips: Iterable[Errors]) -> dict[str, float]:
+    """The measures, with the samples of all clips pooled."""
+    columns = zip(*(vars(errors).values() for errors in clips), strict=True)
+    right, toes_right, accelerations, ratios = map(np.concatenate, columns)
+    return {
+        "pck": 100 * float(right.mean()),
+        "toes_pck": 100 * float(toes_right.mean()),
+        "acceleration_mean": float(accelerations.mean()),
+        "acceleration_median": float(np.median(accelerations)),
+        "speed_kept": float(np.median(ratios)),
+    }
+
+
+if __name__ == "__main__":
+    results, truths = map(Path, sys.argv[1:])
+    clips = sorted(truths.glob("*.npz"))
+    for name, value in summarise(errors_of_folder(results / c.stem, c) for c in clips).items():
+        print(f"{name}: {value:.2f}")

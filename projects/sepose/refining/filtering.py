@@ -1,0 +1,58 @@
+"""A low-passed copy of a folder of results."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tqdm import tqdm
+
+from sepose.media.clock import frame_rate
+from sepose.refining.filters import OneEuro, butterworth, require_cutoff
+from sepose.results import folder as files
+from sepose.results.deriving import Saved
+from sepose.results.plots import plot_trajectories
+from sepose.results.table import Table
+from sepose.results.trust import read_trust, write_trust
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    """A filter, 'butterworth' or 'one_euro', and its cutoff."""
+
+    kind: str
+    hertz: float
+
+    def check(self, fps: float = math.inf) -> None:
+        require_cutoff(self.hertz, fps if self.kind == "butterworth" else math.inf)
+
+    def apply(self, table: Table) -> Table:
+        poses, fps = table.poses.copy(), frame_rate(table.times)
+        if len(table.times) < 3:
+            return table
+        self.check(fps)
+        for rows in tqdm(table.people().values(), "Filtering", delay=2):
+            times, points = table.times[table.frame_of[rows]], poses[rows, :, :2].astype(float)
+            if self.kind == "butterworth":
+                poses[rows, :, :2] = butterworth(times, points, self.hertz, fps)
+            else:
+                smooth = OneEuro(self.hertz, len(table.joints))
+                poses[rows, :, :2] = list(map(smooth, times, points))
+        return replace(table, poses=poses)
+
+
+def filter_results(
+    saved: Saved, smoothing: Smoothing, formats: Sequence[str], overwrite: bool = False
+) -> Path:
+    """Write a filtered copy, with its plots and exports, in a folder of its own."""
+    folder = saved.folder / f"{smoothing.kind}_{smoothing.hertz:g}hz"
+    earlier = files.earlier_results(folder, files.ALL_RESULTS, overwrite)
+    filters = [*saved.record.get("filters", []), vars(smoothing)]
+    filtered = Saved(smoothing.apply(saved.table), folder, {**saved.record, "filters": filters})
+    trust = read_trust(saved.folder)
+    files.remove(folder, earlier)
+    filtered.write(formats)
+    plot_trajectories(filtered.table, folder)
+    if trust:
+        write_trust(folder, trust)
+    return folder

@@ -1,0 +1,39 @@
+"""The video from which a folder of results was made."""
+
+import math
+from pathlib import Path, PureWindowsPath
+from typing import TYPE_CHECKING
+
+from sepose.results.folder import REFINED
+
+if TYPE_CHECKING:
+    from sepose.media.reading import Footage
+
+_NEARBY = 3  # the folder, a batch's folder, and the one that holds that
+
+
+def find_video(folder: Path, record: dict) -> Path | None:
+    """The source that `record` names: where it was, or moved together with the results."""
+    if not record.get("fps") or not record.get("size"):  # a photo, or another tool's keypoints
+        return None
+    source, folder = Path(record["source"]), folder.resolve()
+    above = [folder, *folder.parents]
+    nearby = above[: _NEARBY + (folder.name == REFINED)]
+    # A relative path began where `predict` ran, which is usually somewhere above its results.
+    places = [base / source for base in above] + [source]
+    parts = PureWindowsPath(record["source"]).parts  # either kind of slash
+    places += [base.joinpath(*parts[-depth:]) for depth in (2, 1) for base in nearby]
+    if "source_path" in record:
+        places.insert(0, Path(record["source_path"]))
+    for place in places:
+        if place.is_file() and record.get("source_bytes") in (None, place.stat().st_size):
+            return place
+    return None
+
+
+def open_video(video: Path, record: dict) -> "Footage":
+    """The frames that the run read. Their numbers are the table's, but times are as it plays."""
+    from sepose.media.reading import open_footage  # OpenCV is slow to import
+
+    options = record.get("options", {})
+    return open_footage(video, start=options.get("start") or 0, end=options.get("end") or math.inf)
