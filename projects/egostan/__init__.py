@@ -1,9 +1,17 @@
 """Ego-STAN: 3D pose from a head-mounted camera. Importing this registers its parts with MMPose."""
 
-import sepose  # noqa: F401  (it must come before anything imports mmpose)
+from typing import TYPE_CHECKING
 
-# isort: split
-from egostan import datasets, deploy, engine, evaluation, models  # noqa: F401
-from egostan.video.streaming import PoseStream
+import lazy_loader
+
+from sepose.registration import register_with_mmpose
+
+if TYPE_CHECKING:
+    from egostan.video.streaming import PoseStream
 
 __all__ = ["PoseStream"]
+
+_ROOMS = ["datasets", "deploy", "engine", "evaluation", "models"]
+__getattr__, __dir__, _ = lazy_loader.attach(__name__, _ROOMS, {"video.streaming": ["PoseStream"]})
+
+register_with_mmpose(__name__, _ROOMS)

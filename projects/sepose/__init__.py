@@ -1,13 +1,29 @@
-"""Human pose that holds still. Importing this package registers its parts with MMPose."""
+"""Human pose that holds still.
 
-from sepose import compat
+Importing this package registers its parts with MMPose, whichever of the two comes first. It loads
+neither MMPose nor torch until something needs them.
+"""
 
-compat.apply()  # before anything imports mmpose
+from typing import TYPE_CHECKING
 
-from sepose import codecs, datasets, engine, evaluation, models  # noqa: E402, F401
-from sepose.errors import InputError  # noqa: E402
-from sepose.loading.models import load_model  # noqa: E402
-from sepose.swapping import swap  # noqa: E402
-from sepose.video.predictor import Predictor  # noqa: E402
+import lazy_loader
+
+from sepose.errors import InputError
+from sepose.registration import prepare_for_openmmlab, register_with_mmpose
+
+if TYPE_CHECKING:
+    from sepose.loading.models import load_model
+    from sepose.swapping import swap
+    from sepose.video.predictor import Predictor
 
 __all__ = ["InputError", "Predictor", "load_model", "swap"]
+
+_ROOMS = ["codecs", "datasets", "engine", "evaluation", "models"]
+__getattr__, __dir__, _ = lazy_loader.attach(
+    __name__,
+    [*_ROOMS, "ops"],
+    {"loading.models": ["load_model"], "swapping": ["swap"], "video.predictor": ["Predictor"]},
+)
+
+prepare_for_openmmlab()
+register_with_mmpose(__name__, _ROOMS)

@@ -6,7 +6,6 @@ import importlib.util
 import pickle
 import sys
 import types
-import warnings
 from collections import Counter, OrderedDict
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -25,8 +24,6 @@ TRACING_EXPORTER: dict[str, Any] = {"dynamo": False} if torch.__version__ >= "2.
 
 def apply() -> None:
     """Make MMPose importable, and its checkpoints loadable. Call before importing it."""
-    warnings.filterwarnings("ignore", "pkg_resources is deprecated")  # mmengine's, on every import
-    _explain_missing_libgl()
     _stand_in_for_compiled_ops()
     if TORCH_RESTRICTS_PICKLES:
         allowed = [(value, name) for name, value in _checkpoint_globals().items()]
@@ -57,19 +54,6 @@ def use_torchvision_roi_align(model: torch.nn.Module) -> None:
 def launching_without_cuda() -> AbstractContextManager:
     """MMEngine's launchers give each process a GPU, even where there is none."""
     return mock.patch("torch.cuda.set_device")
-
-
-def _explain_missing_libgl() -> None:
-    try:
-        import cv2  # noqa: F401
-    except ImportError as error:
-        if "cannot open shared object file" not in str(error):
-            raise
-        raise ImportError(
-            f"OpenCV, which MMPose needs, lacks a system library ({error}). On Debian or Ubuntu, "
-            "run: apt-get install libgl1 libglib2.0-0. Without root, run: pip uninstall -y "
-            "opencv-python && pip install 'opencv-python-headless<4.12'"
-        ) from None
 
 
 class _MissingOps(types.ModuleType):

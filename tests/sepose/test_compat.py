@@ -1,4 +1,3 @@
-import builtins
 import importlib.machinery
 import importlib.util
 import sys
@@ -35,16 +34,3 @@ def test_a_full_mmcv_is_left_alone(monkeypatch):
     )
     compat.apply()
     assert "mmcv._ext" not in sys.modules
-
-
-def test_a_missing_libgl_gets_the_remedy(monkeypatch):
-    real_import = builtins.__import__
-
-    def without_libgl(name, *rest):
-        if name != "cv2":
-            return real_import(name, *rest)
-        raise ImportError("libGL.so.1: cannot open shared object file: No such file or directory")
-
-    with pytest.raises(ImportError, match="apt-get install libgl1"), monkeypatch.context() as patch:
-        patch.setattr(builtins, "__import__", without_libgl)
-        compat.apply()

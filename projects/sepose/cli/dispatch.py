@@ -1,10 +1,12 @@
 """Choosing a subcommand, and ending with one line when its input is bad."""
 
+import ast
 import sys
 import warnings
 from argparse import ArgumentParser
-from collections.abc import Mapping, Sequence
-from types import ModuleType
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.resources import files
 
 from sepose.errors import InputError
 
@@ -13,22 +15,28 @@ _NOISE = ('The metainfo config file "configs/_base_/datasets/', 'Use the existin
 
 
 def dispatch(
-    program: str, summary: str, commands: Mapping[str, ModuleType], arguments: Sequence[str] | None
+    program: str, summary: str, commands: Sequence[str], arguments: Sequence[str] | None
 ) -> None:
-    """Each of `commands` is a module with a docstring, `add_arguments` and `run`."""
+    """Each command is a module of `program.cli`, with a docstring, `add_arguments` and `run`.
+
+    Only the one that runs is imported, since some take seconds to.
+    """
+    arguments = sys.argv[1:] if arguments is None else arguments
     parser = ArgumentParser(program, description=summary)
     subparsers = parser.add_subparsers(dest="command", required=True)
-    for name, module in commands.items():
-        module.add_arguments(
-            subparsers.add_parser(name, help=module.__doc__, description=module.__doc__)
-        )
+    for name in commands:
+        about = ast.get_docstring(ast.parse((files(f"{program}.cli") / f"{name}.py").read_bytes()))
+        subparser = subparsers.add_parser(name, help=about, description=about)
+        if name in arguments[:1]:
+            command = import_module(f"{program}.cli.{name}")
+            command.add_arguments(subparser)
     options = parser.parse_args(arguments)
     for noise in _NOISE:
         warnings.filterwarnings("ignore", noise)
     prefix = f"{program} {options.command}"
     warnings.formatwarning = lambda message, *_: f"{prefix}: warning: {message}\n"  # type: ignore[assignment]
     try:
-        commands[options.command].run(options)
+        command.run(options)
     except (InputError, OSError) as error:
         # An error from a loader's worker arrives with that worker's traceback before it.
         message = str(error).strip().splitlines()[-1].removeprefix("sepose.errors.InputError: ")
