@@ -5,19 +5,26 @@ from contextlib import contextmanager
 
 _LONGEST_CAUSE = 1000  # characters: the ONNX exporter quotes its whole graph
 
+# From reading a file, parsing it, and looking up entries that are absent or of another type.
+MALFORMED = (OSError, ValueError, LookupError, TypeError, OverflowError, RecursionError)
+# From OpenMMLab, which checks arguments by assertion, and reads a config's keys as attributes.
+BAD_CONFIG = (*MALFORMED, AssertionError, AttributeError, ImportError, RuntimeError)
+
 
 class InputError(ValueError):
     """A file or setting is unusable. The message names it and the cause."""
 
 
 @contextmanager
-def blaming(subject: object, problem: str) -> Iterator[None]:
-    """Turn whatever another library raises about `subject` into one `InputError`."""
+def blaming(
+    subject: object, problem: str, expected: type[Exception] | tuple[type[Exception], ...]
+) -> Iterator[None]:
+    """Turn the `expected` errors about `subject` into one `InputError`. Any other is a bug."""
     try:
         yield
     except InputError:
         raise
-    except Exception as error:
+    except expected as error:
         cause = " ".join(str(error).split())[:_LONGEST_CAUSE]
         if isinstance(error, KeyError) and " " not in cause:
             cause = f"no entry {cause}"

@@ -1,9 +1,11 @@
 """Human3.6M's image sequences, as MMPose stores them."""
 
 import re
+import zlib
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 from mmpose.datasets import Human36mDataset
@@ -11,7 +13,7 @@ from mmpose.registry import DATASETS
 
 from egostan.datasets.folders import numbered_files
 from egostan.datasets.windows import FrameSequence, FrameWindowDataset
-from sepose.errors import InputError, blaming, require_choice
+from sepose.errors import MALFORMED, InputError, blaming, require_choice
 
 TEST_SUBJECTS = {1: ("S9", "S11"), 2: ("S11",)}
 VALIDATION_TAKES = 20  # one training take in this many is held out, with all its cameras
@@ -65,7 +67,14 @@ class H36MSequenceDataset(FrameWindowDataset):
         return [video for video in videos if video.source.stem in chosen]
 
     def _read_videos(self, file: Path) -> list[FrameSequence]:
-        with blaming(file, "not MMPose's Human3.6M labels"), np.load(file) as labels:
+        with (
+            blaming(
+                file,
+                "not MMPose's Human3.6M labels",
+                (*MALFORMED, EOFError, BadZipFile, zlib.error),
+            ),
+            np.load(file) as labels,
+        ):
             names = labels["imgname"].tolist()
             keypoints = labels["part"][..., :2].astype(np.float32)
             poses = labels["S"][..., :3].astype(np.float32)

@@ -12,8 +12,9 @@ from tqdm import tqdm
 from egostan.datasets.folders import child, find_child, is_whole_image, numbered_files
 from egostan.datasets.windows import FrameSequence, FrameWindowDataset
 from egostan.ops.fisheye import MO2CAP2_CAMERA
+from sepose.datasets.lsp import MAT_ERRORS
 from sepose.datasets.skeletons import links_of, skeleton_metainfo
-from sepose.errors import InputError, blaming, require_choice
+from sepose.errors import MALFORMED, InputError, blaming, require_choice
 
 JOINTS = (
     "neck",
@@ -34,6 +35,7 @@ class Recording(NamedTuple):
     action_starts: dict[int, str]
 
 
+HDF5_ERRORS = (*MALFORMED, RuntimeError)
 RECORDINGS = {
     "olek_outdoor": Recording(
         range(158, 2902),
@@ -103,12 +105,15 @@ class Mo2Cap2Dataset(_Mo2Cap2):
         return sequences
 
     def read_frame(self, sequence: FrameSequence, row: int) -> np.ndarray:
-        with blaming(sequence.source, "the chunk is damaged"), open_chunk(sequence.source) as chunk:
+        with (
+            blaming(sequence.source, "the chunk is damaged", HDF5_ERRORS),
+            open_chunk(sequence.source) as chunk,
+        ):
             planes = chunk["Images"][sequence.numbers[row]]
         return np.dstack(planes[::-1] if self.channel_order == "rgb" else planes)
 
     def _read_labels(self, path: Path) -> FrameSequence:
-        with blaming(path, "not a whole Mo2Cap2 chunk"), open_chunk(path) as chunk:
+        with blaming(path, "not a whole Mo2Cap2 chunk", HDF5_ERRORS), open_chunk(path) as chunk:
             shapes = [chunk[key].shape for key in ("Images", "Annot2D", "Annot3D")]
             count = shapes[0][0]
             if shapes != [(count, 3, 256, 256), (count, 15, 2), (count, 15, 3)]:
@@ -155,7 +160,7 @@ def find_recording(root: Path, name: str) -> Path | None:
 
 def _read_recording(folder: Path, name: str) -> FrameSequence:
     recording, labels = RECORDINGS[name], child(folder.parent, f"{name}_gt.mat")
-    with blaming(labels, "not Mo2Cap2's test labels"):
+    with blaming(labels, "not Mo2Cap2's test labels", MAT_ERRORS):
         poses = (loadmat(labels)["pose_gt"] / 1000).astype(np.float32)
         if poses.shape[1:] != (15, 3):
             raise ValueError(f"pose_gt has the shape {poses.shape}, not (N, 15, 3)")

@@ -16,7 +16,7 @@ from egostan.datasets import (
     XREgoPoseDataset,
 )
 from egostan.datasets.folders import find_child
-from egostan.datasets.mo2cap2 import RECORDINGS, find_recording, open_chunk
+from egostan.datasets.mo2cap2 import HDF5_ERRORS, RECORDINGS, find_recording, open_chunk
 from egostan.datasets.windows import FrameSequence, FrameWindowDataset
 from egostan.ops.fisheye import MO2CAP2_CAMERA, XREGOPOSE_CAMERA
 from sepose.datasets import LSPDataset
@@ -159,7 +159,10 @@ def _mo2cap2_recording(root: Path, name: str) -> Iterator[Finding]:
 
 
 def _measured_offset(chunk: FrameSequence, assumed: float) -> float:
-    with blaming(chunk.source, "cannot read its Heatmaps"), open_chunk(chunk.source) as file:
+    with (
+        blaming(chunk.source, "cannot read its Heatmaps", HDF5_ERRORS),
+        open_chunk(chunk.source) as file,
+    ):
         heatmaps = torch.from_numpy(file["Heatmaps"][:][chunk.numbers]).float()
     peaks, heights = fit_gaussians(heatmaps, sigma=1)
     dx, dy = (chunk.keypoints - 8 * peaks.numpy())[heights.numpy() > 0].T

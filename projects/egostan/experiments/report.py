@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from egostan.datasets import H36MSequenceDataset, Mo2Cap2Dataset, XREgoPoseDataset
 from egostan.evaluation.pose_error import PROTOCOLS
-from sepose.errors import InputError, blaming
+from sepose.errors import MALFORMED, InputError, blaming
 from sepose.files import replacing
 
 Runs = dict[str, dict[str, np.ndarray]]
@@ -39,7 +39,9 @@ def write_report(files: Mapping[str, Sequence[Path]], folder: Path) -> str:
 def _read_runs(paths: Sequence[Path]) -> dict[str, np.ndarray]:
     runs = []
     for path in paths:
-        with blaming(path, "not the JSON that `sepose test --out` writes"):
+        with blaming(
+            path, "not the JSON that `sepose test --out` writes", (*MALFORMED, AttributeError)
+        ):
             saved = json.loads(path.read_bytes()).items()
             run = {key: value for key, value in saved if key.split("/")[0] in (*PROTOCOLS, "PCK")}
             if not run or not all(isinstance(value, Real) for value in run.values()):

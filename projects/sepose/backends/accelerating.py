@@ -38,7 +38,7 @@ def accelerate_pose(model: Any, input_size: Sequence[int], runtime: str) -> None
         raise InputError(f"{model.cfg.filename}: {runtime} cannot run {type(model.head).__name__}")
     seeded = torch.Generator().manual_seed(0)
     probe = torch.randn(3, 3, int(input_size[1]), int(input_size[0]), generator=seeded)
-    with blaming(model.cfg.filename, f"{runtime} cannot run it"):
+    with blaming(model.cfg.filename, f"{runtime} cannot run it", Exception):
         network = _Network(model, step)
         run = _compiled(network, probe[:2], BATCH, runtime)
         found = run(probe)[0]  # another batch size, which a layer may have fixed in the trace

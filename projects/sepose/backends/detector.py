@@ -11,7 +11,7 @@ from mmengine.registry import DefaultScope
 
 from sepose.backends.detr_weights import is_hub_detr, renamed_for_mmdet
 from sepose.compat import use_torchvision_roi_align
-from sepose.errors import InputError, blaming
+from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.loading.checkpoints import local_checkpoint, read_checkpoint, set_all_weights
 from sepose.loading.configs import as_list, read_config, type_name
 from sepose.loading.models import usable_device
@@ -48,7 +48,7 @@ class PersonDetector:
         weights = read_checkpoint(self.checkpoint)
         with (
             DefaultScope.overwrite_default_scope("mmdet"),
-            blaming(cfg.filename, "cannot build it as an mmdet detector"),
+            blaming(cfg.filename, "cannot build it as an mmdet detector", BAD_CONFIG),
         ):
             self.model = revert_sync_batchnorm(MODELS.build(cfg.model))
             _, *self.steps = get_test_pipeline_cfg(cfg)
@@ -66,7 +66,7 @@ class PersonDetector:
         """(N, 5) boxes in the pixels of a BGR image, with no threshold but the config's own."""
         with (
             DefaultScope.overwrite_default_scope("mmdet"),
-            blaming(self.cfg.filename, "the detector failed"),
+            blaming(self.cfg.filename, "the detector failed", BAD_CONFIG),
         ):
             batch = pseudo_collate([self._pipeline({"img": image, "img_id": 0})])
             found = self.model.test_step(batch)[0].pred_instances

@@ -18,7 +18,7 @@ from tqdm import tqdm
 from sepose.backends.agreement import Agreement
 from sepose.backends.keypoint_graph import KeypointGraph
 from sepose.backends.runtimes import open_session, trace
-from sepose.errors import InputError, blaming
+from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.files import replacing, require_free
 from sepose.loading.model_checks import prediction_warp
 from sepose.models import SSPHead
@@ -61,7 +61,7 @@ def export(model: Any, output: Path, inputs: Sequence[Tensor], overwrite: bool) 
     """Write the model's graphs, or nothing if they disagree with it. Returns what to report."""
     import onnx
 
-    with blaming(model.cfg.filename, "cannot export it"):
+    with blaming(model.cfg.filename, "cannot export it", BAD_CONFIG):
         graphs = graphs_for(model.head, model, inputs)
     if not graphs.agrees:
         raise InputError(f"{model.cfg.filename}: its export is not faithful: {graphs.verdict}")

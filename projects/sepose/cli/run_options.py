@@ -56,5 +56,5 @@ def enable_pictures(cfg: Config, hook_name: str, options: Namespace) -> Config:
 
 def apply_overrides(cfg: Config, options: Namespace) -> None:
     """Apply `--cfg-options`."""
-    with blaming("--cfg-options", "cannot apply it"):
+    with blaming("--cfg-options", "cannot apply it", (LookupError, TypeError, AttributeError)):
         cfg.merge_from_dict(options.cfg_options or {})

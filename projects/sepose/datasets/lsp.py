@@ -1,6 +1,7 @@
 """Leeds Sports Pose, original and extended."""
 
 import re
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +9,13 @@ import numpy as np
 from mmpose.datasets.datasets.base import BaseCocoStyleDataset
 from mmpose.registry import DATASETS
 from scipy.io import loadmat
+from scipy.io.matlab import MatReadError
 
 from sepose.datasets.skeletons import skeleton_metainfo
-from sepose.errors import InputError, blaming
+from sepose.errors import MALFORMED, InputError, blaming
 from sepose.skeleton import LSP_JOINTS, LSP_LINKS
 
+MAT_ERRORS = (*MALFORMED, MatReadError, NotImplementedError, zlib.error)  # of SciPy's `loadmat`
 _PHOTO_NAME = re.compile(r"im(\d+)\.(jpe?g|png)", re.IGNORECASE)
 
 
@@ -75,7 +78,7 @@ class LSPDataset(BaseCocoStyleDataset):
 
 def _read_joints(path: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(N, 14, 2) positions, which of them are labelled, and the file's own flags."""
-    with blaming(path, "not an LSP joints.mat"):
+    with blaming(path, "not an LSP joints.mat", MAT_ERRORS):
         joints = loadmat(path, appendmat=False)["joints"].astype(np.float32)
     if joints.ndim == 2:  # MATLAB drops a last axis of length 1
         joints = joints[..., None]

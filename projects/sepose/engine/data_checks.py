@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from sepose.engine.data_paths import dataset_configs
 from sepose.engine.wrappers import bare_model
-from sepose.errors import InputError, blaming
+from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.loading.configs import nested_dicts
 from sepose.media.images import check_image
 
@@ -22,7 +22,7 @@ from sepose.media.images import check_image
 def check_data(runner: Runner, phase: str) -> None:
     """Build the loop of `phase`, and refuse data that would stop it or be misread."""
     source_names = check_sources(runner.cfg, phase)
-    with blaming(source_names, f"cannot load it as {runner.cfg.filename} asks"):
+    with blaming(source_names, f"cannot load it as {runner.cfg.filename} asks", BAD_CONFIG):
         loader = getattr(runner, f"{phase}_loop").dataloader
     loader = getattr(loader, "_dataloader", loader)
     if len(loader.dataset) == 0:

@@ -14,7 +14,7 @@ from sepose.engine.data_paths import do_without_absent_files
 from sepose.engine.finite_hook import FiniteHook
 from sepose.engine.runner import SafeRunner, latest_checkpoint
 from sepose.engine.wrappers import bare_model
-from sepose.errors import InputError, blaming
+from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.files import remove_partial_files
 from sepose.loading.checkpoints import (
     guard_all_loading,
@@ -60,7 +60,7 @@ def train(cfg: Config, amp: bool = False) -> Runner:
         else:
             check_starting_weights(bare_model(runner), checkpoint, cfg.load_from)
         del checkpoint
-    with blaming(cfg.filename, "cannot build its optimizer"):
+    with blaming(cfg.filename, "cannot build its optimizer", BAD_CONFIG):
         runner.optim_wrapper = runner.build_optim_wrapper(runner.optim_wrapper)
     runner.register_hook(FiniteHook())
     if runner.rank == 0:
@@ -90,7 +90,7 @@ def _checked_runner(cfg: Config, phases: list[str], notes: list[str]) -> Runner:
     if run := next(_RUNS):
         name = cfg.get("experiment_name") or Path(cfg.filename or "run").stem
         cfg.experiment_name = f"{name}_{run}"
-    with blaming(cfg.filename, "cannot set up the run"):
+    with blaming(cfg.filename, "cannot set up the run", BAD_CONFIG):
         runner = SafeRunner.from_cfg(cfg)
     check_model(bare_model(runner), cfg, phases)
     for phase in phases:

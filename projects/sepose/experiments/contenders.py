@@ -21,7 +21,7 @@ from tqdm import tqdm
 from sepose.engine.cpu import reuse_freed_memory
 from sepose.engine.data_checks import check_people, check_sources
 from sepose.engine.data_paths import dataset_configs, do_without_absent_files, move_data_root
-from sepose.errors import InputError, blaming
+from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.experiments.quiet import quietly
 from sepose.loading.configs import as_list, read_config, type_name
 from sepose.loading.models import load_model
@@ -58,7 +58,7 @@ class Setting:
         cfg = read_config(config)
         if self.data_root and with_data:
             move_data_root(cfg, self.data_root)
-        with blaming("--cfg-options", "cannot apply it"):
+        with blaming("--cfg-options", "cannot apply it", (LookupError, TypeError, AttributeError)):
             cfg.merge_from_dict(dict(self.overrides))
         return cfg
 
@@ -102,7 +102,7 @@ class Contender:
 
     def score(self, samples: list[dict]) -> dict[str, float]:
         """The results of the dataset's own evaluator."""
-        with quietly(), blaming(self.entry.name, "the dataset's evaluator failed"):
+        with quietly(), blaming(self.entry.name, "the dataset's evaluator failed", BAD_CONFIG):
             self.evaluator.process(copy.deepcopy(samples))
             metrics = self.evaluator.evaluate(len(samples))
         return {name: float(value) for name, value in metrics.items()}
@@ -148,7 +148,7 @@ def _contender(entry: Entry, data: Config, source: str, setting: Setting) -> Con
     model = load_model(cfg, entry.checkpoint, setting.device)
     if not isinstance(model, TopdownPoseEstimator):
         raise InputError(f"{cfg.filename}: it is a {type(model).__name__}, not a top-down model")
-    with quietly(), blaming(source, f"cannot load it as {cfg.filename} asks"):
+    with quietly(), blaming(source, f"cannot load it as {cfg.filename} asks", BAD_CONFIG):
         loader = cfg.test_dataloader
         people = {**data.test_dataloader.dataset, "pipeline": loader.dataset.pipeline}
         dataset = DATASETS.build(copy.deepcopy(people))

@@ -15,7 +15,7 @@ from sepose.files import replacing, require_free
 def prepare_output(report: Path, overwrite: bool) -> None:
     """Refuse, before any long work, a report that cannot be written or would replace another."""
     require_free(report, overwrite)
-    with blaming(report.parent, "cannot write the results there"):
+    with blaming(report.parent, "cannot write the results there", OSError):
         report.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=report.parent).close()
 

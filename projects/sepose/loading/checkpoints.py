@@ -2,22 +2,28 @@
 
 import pickle
 import re
+import struct
+from http.client import HTTPException
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlparse
 
 import torch
 from mmengine.runner import CheckpointLoader
+from safetensors import SafetensorError
 from torch import nn
 
 from sepose.compat import load_without_running_code
-from sepose.errors import InputError, blaming
+from sepose.errors import MALFORMED, InputError, blaming
 
 STARTER = "starter"
 STARTER_WEIGHTS = Path(__file__).resolve().parents[1] / "starter.safetensors"
 
 _HUB = "hf://"
 _URL = ("http://", "https://")
+_DOWNLOAD_ERRORS = (OSError, ValueError, HTTPException)
+# A damaged pickle may raise more than `UnpicklingError`, as its documentation warns.
+_DAMAGE = (*MALFORMED, AssertionError, AttributeError, EOFError, struct.error, SafetensorError)
 
 
 @CheckpointLoader.register_scheme([_HUB, r"(?!https?://).*\.safetensors$"], force=True)
@@ -36,15 +42,17 @@ def local_checkpoint(source: str | Path) -> Path:
     name = str(source)
     if name.startswith(_HUB):
         from huggingface_hub import hf_hub_download
+        from huggingface_hub.utils import HfHubHTTPError
 
         owner, _, rest = name.removeprefix(_HUB).partition("/")
         repository, _, file = rest.partition("/")
-        with blaming(name, "cannot download it; name a local file instead"):
+        errors = (*_DOWNLOAD_ERRORS, *HfHubHTTPError.__bases__)  # those of its HTTP client
+        with blaming(name, "cannot download it; name a local file instead", errors):
             return Path(hf_hub_download(f"{owner}/{repository}", file or "model.safetensors"))
     if name.startswith(_URL):  # torch.hub's own loader would unpickle it unchecked
         path = Path(torch.hub.get_dir(), "checkpoints", Path(urlparse(name).path).name)
         if not path.is_file():
-            with blaming(name, "cannot download it; name a local file instead"):
+            with blaming(name, "cannot download it; name a local file instead", _DOWNLOAD_ERRORS):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 torch.hub.download_url_to_file(name, str(path))
         return path
@@ -59,7 +67,7 @@ def local_checkpoint(source: str | Path) -> Path:
 def read_checkpoint(source: str | Path) -> dict:
     """Load a checkpoint onto the CPU without running any code from it."""
     path = local_checkpoint(source)
-    with blaming(path, "the checkpoint is truncated, damaged or not a checkpoint"):
+    with blaming(path, "the checkpoint is truncated, damaged or not a checkpoint", _DAMAGE):
         if path.suffix == ".safetensors":
             from safetensors.torch import load_file
 
@@ -94,7 +102,7 @@ def set_all_weights(model: nn.Module, checkpoint: dict, source: str | Path) -> N
     weights = type(saved)((key.removeprefix("module."), value) for key, value in saved.items())
     if hasattr(saved, "_metadata"):
         weights._metadata = saved._metadata
-    with blaming(source, "the checkpoint does not fit the config's model"):
+    with blaming(source, "the checkpoint does not fit the config's model", RuntimeError):
         missing, unexpected = model.load_state_dict(weights, strict=False)
     if missing:
         raise InputError(

@@ -51,7 +51,7 @@ def find_config(config: str | Path) -> Path:
 def read_config(config: str | Path, import_modules: bool = True) -> Config:
     """Read what `find_config` finds. Its `custom_imports` may lie here, or beside it."""
     path = find_config(config)
-    with blaming(path, "cannot read the config"):
+    with blaming(path, "cannot read the config", Exception):  # it is a program of the user's
         cfg = Config.fromfile(path, import_custom_modules=False)
     for _, part in nested_dicts(cfg.get("model")):
         scope = str(part.get("type")).partition(".")[0]
@@ -71,7 +71,7 @@ def _import_custom_modules(cfg: Config) -> None:
         str(f) for f in folders if str(f) not in sys.path and SHIPPED not in (f, *f.parents)
     ]
     problem = "cannot load its custom_imports; run from its project's folder, or set PYTHONPATH"
-    with blaming(cfg.filename, problem):
+    with blaming(cfg.filename, problem, (ImportError, SyntaxError, TypeError)):
         import_modules_from_strings(**cfg.custom_imports)
 
 

@@ -6,7 +6,7 @@ from mmpose.models import HRNet, ResNet
 from mmpose.models.pose_estimators.base import BasePoseEstimator
 
 from sepose.codecs import GDPEHeatmap
-from sepose.errors import InputError, blaming
+from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.loading.codec_checks import warn_of_codec_disagreement
 from sepose.loading.configs import as_list, parts_of_type
 from sepose.models import APSResNet, SSPHead
@@ -16,7 +16,7 @@ WARPS = ("TopdownAffine", "SmoothTopdownAffine", "SnappedTopdownAffine")
 
 def prediction_warp(cfg: Config) -> dict:
     """The config of the one step that crops a person for testing and prediction."""
-    with blaming(cfg.filename, "it has no test pipeline"):
+    with blaming(cfg.filename, "it has no test pipeline", AttributeError):
         warps = parts_of_type(cfg.test_dataloader.dataset.pipeline, WARPS)
     if len(warps) != 1:
         raise InputError(f"{cfg.filename}: it is not a top-down model with a TopdownAffine")
@@ -56,7 +56,7 @@ def check_pretrained_weights(model: BasePoseEstimator) -> None:
             continue
         if init["type"] != "Pretrained":
             continue
-        with blaming(init["checkpoint"], "cannot read the initial weights"):
+        with blaming(init["checkpoint"], "cannot read the initial weights", BAD_CONFIG):
             checkpoint = CheckpointLoader.load_checkpoint(init["checkpoint"], "cpu")
         saved = {key.removeprefix("module.") for key in checkpoint.get("state_dict", checkpoint)}
         prefix = init["prefix"].rstrip(".") + "." if init.get("prefix") else ""

@@ -7,7 +7,7 @@ import torch
 from mmengine.config import Config
 from mmpose.models.pose_estimators.base import BasePoseEstimator
 
-from sepose.errors import blaming
+from sepose.errors import BAD_CONFIG, blaming
 from sepose.loading.checkpoints import STARTER, load_all_weights
 from sepose.loading.configs import read_config
 from sepose.loading.model_checks import check_model
@@ -33,7 +33,7 @@ def load_model(
 
     device = usable_device(device)
     cfg = config if isinstance(config, Config) else read_config(config)
-    with blaming(cfg.filename or "the config", "cannot build its model"):
+    with blaming(cfg.filename or "the config", "cannot build its model", BAD_CONFIG):
         model = init_model(copy.deepcopy(cfg), device=device)
     check_model(model, cfg, ["test"])
     if checkpoint is None and isinstance(config, str) and config == STARTER:
@@ -48,6 +48,6 @@ def usable_device(device: str | torch.device | None) -> str | torch.device:
     """`device` if it works, or by default the GPU if there is one."""
     if device is None:
         device = "cuda" if torch.cuda.is_available() else "cpu"
-    with blaming(f"device {device}", "cannot use it"):
+    with blaming(f"device {device}", "cannot use it", (RuntimeError, AssertionError, ImportError)):
         torch.empty(0, device=device)
     return device

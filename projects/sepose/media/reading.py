@@ -61,14 +61,17 @@ def open_footage(
         return Footage(frames, folder_fps, len(numbers))
     import av
 
+    problem = "not a video that can be read, or one that was cut off before its index"
     with (
-        blaming(path, "not a video that can be read, or one that was cut off before its index"),
+        blaming(path, problem, (av.FFmpegError, OSError)),
         av.open(str(path.resolve()), metadata_errors="ignore") as container,
     ):
         # FFmpeg would draw a text file as a video of its letters.
         if not container.streams.video or container.format.name == "tty":
             raise InputError(f"{path}: it has no video stream")
         stream: Any = container.streams.best("video")
+        if stream is None or stream.codec_context is None:
+            raise InputError(f"{path}: its video is damaged, or in a format that FFmpeg lacks")
         _require_size(path, stream.width, stream.height)
         fps = float(stream.average_rate or stream.guessed_rate or folder_fps)
         duration = _duration(container, stream)

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from sepose.errors import InputError, blaming
+from sepose.errors import MALFORMED, InputError, blaming
 from sepose.files import replacing
 
 VERSION = 1
@@ -76,7 +76,7 @@ def read_record(folder: Path) -> dict:
     path = folder / RECORD
     if not path.is_file():
         return {}
-    with blaming(path, "it is not a record of `sepose predict`"):
+    with blaming(path, "it is not a record of `sepose predict`", MALFORMED):
         record = json.loads(path.read_bytes())
         if record["version"] != VERSION:
             raise InputError(f"{path}: its version, {record['version']}, needs a later SEPose")

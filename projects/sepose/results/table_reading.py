@@ -23,12 +23,12 @@ def read_table(path: Path, joints: Sequence[str] = ()) -> Table:
     times: dict[int, float] = {}
     if (listed := path.with_name(FRAMES)).is_file():  # first, as a spreadsheet may round the table
         for line, (frame, time) in _rows(listed, COLUMNS[:2]):
-            with blaming(f"{listed}, line {line}", "cannot read it"):
+            with blaming(f"{listed}, line {line}", "cannot read it", (ValueError, ArithmeticError)):
                 _note_time(times, frame, time)
     places = {as_text(joint): place for place, joint in enumerate(joints)}
     keys, values, marked = array("i"), array("f"), array("B")
     for line, (frame, time, person, joint, *measured) in _rows(path, COLUMNS, MARK_COLUMN):
-        with blaming(f"{path}, line {line}", "cannot read it"):
+        with blaming(f"{path}, line {line}", "cannot read it", (ValueError, ArithmeticError)):
             if joints and as_text(joint) not in places:
                 raise ValueError(f"the run has no keypoint {joint!r}")
             place = places.setdefault(as_text(joint), len(places))
@@ -86,7 +86,10 @@ def _rows(
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: it is over the limit of {MAX_BYTES >> 30} GiB")
     problem = f"it is not a UTF-8 table with the columns {','.join(columns)}"
-    with blaming(path, problem), path.open(encoding="utf-8-sig", newline="") as file:
+    with (
+        blaming(path, problem, (OSError, ValueError, csv.Error)),
+        path.open(encoding="utf-8-sig", newline="") as file,
+    ):
         first = next((line for line in file if line.strip(" ,;\t\r\n")), "")
         separator = csv.Sniffer().sniff(first, ",;\t").delimiter
         file.seek(0)

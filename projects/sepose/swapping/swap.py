@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mmengine.config import Config
 
-from sepose.errors import InputError, blaming
+from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.files import replacing, require_free
 from sepose.loading.checkpoints import local_checkpoint
 from sepose.loading.configs import as_list, parts_of_type, read_config, work_dir
@@ -56,7 +56,7 @@ def swap(
     cfg = read_config(config, import_modules=False)
     if output.resolve() in _lineage(cfg):
         raise InputError(f"{output}: the new config inherits from this one, so cannot replace it")
-    with blaming(cfg.filename, "cannot swap it"):
+    with blaming(cfg.filename, "cannot swap it", (AttributeError, KeyError, TypeError)):
         try:
             text = _child_config(cfg, output, steady, crops, equivariant, checkpoint)
         except InputError as reason:
@@ -67,7 +67,7 @@ def swap(
         require_free(output, overwrite)
     with replacing(output) as partial:
         partial.write_bytes(text.encode())
-        with blaming(cfg.filename, "a config cannot inherit from it"):
+        with blaming(cfg.filename, "a config cannot inherit from it", BAD_CONFIG):
             Config.fromfile(partial, import_custom_modules=False)
     return output
 

@@ -5,6 +5,7 @@ import threading
 
 import pytest
 import torch
+from huggingface_hub.utils import LocalEntryNotFoundError
 from mmengine.logging import HistoryBuffer
 from safetensors.torch import save_file
 
@@ -80,7 +81,13 @@ def test_a_url_is_downloaded_and_checked(tmp_path, monkeypatch):
 def test_a_hub_name_asks_for_its_safetensors(tmp_path, monkeypatch):
     save_file({"weight": torch.ones(2)}, tmp_path / "model.safetensors")
     files = {("timm/resnet18.a1_in1k", "model.safetensors"): tmp_path / "model.safetensors"}
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *key: files[key])
+
+    def download(*key):
+        if key not in files:
+            raise LocalEntryNotFoundError("it is not in the cache, and there is no connection")
+        return files[key]
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
     assert read_checkpoint("hf://timm/resnet18.a1_in1k")["weight"].tolist() == [1, 1]
     with pytest.raises(InputError, match="hf://timm/other: cannot download"):
         read_checkpoint("hf://timm/other")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sepose.errors import InputError, blaming
+from sepose.errors import MALFORMED, InputError, blaming
 
 MAX_BYTES = 1 << 30
 _COCO_PERSON = 1
@@ -19,7 +19,7 @@ def read_boxes(path: str | Path) -> dict[str, np.ndarray]:
         raise InputError(f"{path}: no such file of boxes")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: a file of boxes may hold at most 1 GiB")
-    with blaming(path, "not a COCO-format file of boxes"):
+    with blaming(path, "not a COCO-format file of boxes", (*MALFORMED, AttributeError)):
         content = json.loads(path.read_bytes())
         entries, person = content, _COCO_PERSON
         if isinstance(content, dict):
@@ -29,7 +29,7 @@ def read_boxes(path: str | Path) -> dict[str, np.ndarray]:
         entries = list(entries)
     boxes = defaultdict(list)
     for number, entry in enumerate(entries, 1):
-        with blaming(path, f"box {number} is unusable"):
+        with blaming(path, f"box {number} is unusable", (*MALFORMED, AttributeError)):
             if int(entry.get("category_id", person)) != int(person) or entry.get("iscrowd"):
                 continue
             if not isinstance(entry["bbox"], list) or len(entry["bbox"]) != 4:

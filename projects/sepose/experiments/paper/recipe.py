@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mmengine.config import Config
 
-from sepose.errors import InputError, blaming
+from sepose.errors import MALFORMED, InputError, blaming
 from sepose.experiments.reports import save_json
 from sepose.loading.checkpoints import local_checkpoint
 
@@ -23,7 +23,7 @@ def require_same_recipe(cfg: Config, checkpoint: Path) -> None:
     record = Path(cfg.work_dir, "recipe.json")
     if not record.exists():  # the user trained it with `sepose train`
         return
-    with blaming(record, "cannot read it"):
+    with blaming(record, "cannot read it", MALFORMED):
         saved = dict(json.loads(record.read_bytes())["recipe"])
     if changed := [key for key, value in _recipe(cfg).items() if saved.get(key) != value]:
         raise InputError(
