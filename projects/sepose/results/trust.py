@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from sepose.errors import InputError, blaming
+from sepose.errors import MALFORMED, InputError, blaming
 from sepose.files import replacing
 from sepose.results.folder import TRUST
 
@@ -53,7 +53,7 @@ def read_trust(folder: Path) -> Trust | None:
     path = folder / TRUST
     if not path.is_file():
         return None
-    with blaming(path, "it is not a report of `sepose refine`"):
+    with blaming(path, "it is not a report of `sepose refine`", MALFORMED):
         facts = json.loads(path.read_bytes())
         if facts["version"] != VERSION:
             raise InputError(f"{path}: its version, {facts['version']}, needs a later SEPose")
