@@ -8,7 +8,7 @@ import torch
 
 import sepose
 from sepose.engine.cpu import reuse_freed_memory
-from sepose.experiments.timing import interleaved
+from sepose.experiments.shared.timing import interleaved
 from sepose.loading.model_checks import prediction_warp
 
 BATCH, ROUNDS = 16, 25

@@ -18,9 +18,9 @@ from onnxruntime import quantization
 from sepose.backends import accelerating, runtimes
 from sepose.evaluation.disturbances import list_disturbances
 from sepose.evaluation.measure import measure_equivariance
-from sepose.experiments.contenders import Contender, Entry, Setting, load_contenders
-from sepose.experiments.reports import markdown_table, number
-from sepose.experiments.timing import interleaved
+from sepose.experiments.shared.contenders import Contender, Entry, Setting, load_contenders
+from sepose.experiments.shared.reports import markdown_table, number
+from sepose.experiments.shared.timing import interleaved
 
 PRECISIONS = {"float32": "openvino", "bfloat16": "openvino-bfloat16", "int8": "openvino"}
 DISTURBANCES = list_disturbances(["circular", "box"], [1])

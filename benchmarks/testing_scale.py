@@ -9,9 +9,9 @@ from pathlib import Path
 import torch
 
 from sepose import load_model
-from sepose.engine.data_paths import move_data_root
-from sepose.engine.running import prepare_test
+from sepose.engine.jobs import prepare_test
 from sepose.loading.configs import read_config
+from sepose.loading.data_paths import move_data_root
 from sepose.synthetic.coco import write_coco
 
 PEOPLE = (100, 1000)

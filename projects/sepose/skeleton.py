@@ -29,6 +29,11 @@ ATHLETE_LINKS = (
 )
 
 
+def links_of(parents: Sequence[int]) -> list[tuple[int, int]]:
+    """The bones of a skeleton whose root is its own parent."""
+    return [(parent, joint) for joint, parent in enumerate(parents) if parent != joint]
+
+
 def side_of(joint: str) -> str | None:
     """'left', 'right', or None for a joint on the midline."""
     match = _SIDE.match(joint)

@@ -1,7 +1,7 @@
 """The shipped configs, shrunk until they train in a moment."""
 
-from sepose.engine.data_paths import PHASES, dataset_configs, move_data_root
 from sepose.loading.configs import read_config
+from sepose.loading.data_paths import PHASES, dataset_configs, move_data_root
 
 
 def reduced(name, data, work):

@@ -5,7 +5,7 @@ import torch
 from mmpose.registry import DATASETS
 
 from egostan.experiments.cost import count_cost
-from sepose.engine.running import prepare_test, train
+from sepose.engine.jobs import prepare_test, train
 from sepose.loading.checkpoints import read_checkpoint
 from sepose.loading.configs import SHIPPED, read_config
 from tests.egostan.reduced import reduced

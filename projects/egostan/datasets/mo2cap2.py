@@ -13,8 +13,9 @@ from egostan.datasets.folders import child, find_child, is_whole_image, numbered
 from egostan.datasets.windows import FrameSequence, FrameWindowDataset
 from egostan.ops.fisheye import MO2CAP2_CAMERA
 from sepose.datasets.lsp import MAT_ERRORS
-from sepose.datasets.skeletons import links_of, skeleton_metainfo
+from sepose.datasets.skeletons import skeleton_metainfo
 from sepose.errors import MALFORMED, InputError, blaming, require_choice
+from sepose.skeleton import links_of
 
 JOINTS = (
     "neck",

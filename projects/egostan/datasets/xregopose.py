@@ -9,7 +9,8 @@ from egostan.datasets.folders import child
 from egostan.datasets.windows import FrameSequence, FrameWindowDataset
 from egostan.datasets.xregopose_index import index_split
 from egostan.datasets.xregopose_labels import JOINTS, PARENTS
-from sepose.datasets.skeletons import links_of, skeleton_metainfo
+from sepose.datasets.skeletons import skeleton_metainfo
+from sepose.skeleton import links_of
 
 
 @DATASETS.register_module()

@@ -7,7 +7,7 @@ from mmengine.hooks import Hook
 from mmengine.runner import EpochBasedTrainLoop, Runner
 from mmpose.registry import HOOKS
 
-from sepose.engine.wrappers import bare_model
+from sepose.engine.runner import bare_model
 
 _VALIDATED_AT = "egostan_validated_at"
 

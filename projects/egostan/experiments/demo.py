@@ -10,10 +10,10 @@ from egostan.datasets.windows import FrameWindowDataset
 from egostan.synthetic.headset import FPS
 from egostan.synthetic.xregopose import write_xregopose
 from egostan.video.predict import predict_footage
-from sepose.engine.data_paths import move_data_root
-from sepose.engine.running import prepare_test, train
+from sepose.engine.jobs import prepare_test, train
 from sepose.files import replacing
 from sepose.loading.configs import read_config
+from sepose.loading.data_paths import move_data_root
 
 CHARACTERS = {"TrainSet": 900, "ValSet": 20, "TestSet": 80}
 FRAMES = 14

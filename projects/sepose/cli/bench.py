@@ -6,7 +6,7 @@ from pathlib import Path
 from sepose.backends.runtimes import RUNTIMES
 from sepose.errors import InputError
 from sepose.experiments.bench.measuring import WORK, bench, summary
-from sepose.experiments.reports import prepare_output, save_json
+from sepose.experiments.shared.reports import prepare_output, save_json
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from sepose.cli import experiment_options as shared
 from sepose.errors import InputError
 from sepose.evaluation.disturbances import MODES
 from sepose.experiments.comparison.compare import compare, summary_table
-from sepose.experiments.variants import swapped_entries
+from sepose.experiments.comparison.swaps import swapped_entries
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -6,8 +6,8 @@ from pathlib import Path
 from mmengine.config import DictAction
 
 from sepose.errors import InputError
-from sepose.experiments.contenders import Entry, Setting
-from sepose.experiments.robustness import BoxSource
+from sepose.experiments.robustness.measuring import BoxSource
+from sepose.experiments.shared.contenders import Entry, Setting
 
 
 def add_setting(parser: ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from sepose.backends.exporting import export
 from sepose.backends.runtimes import require_packages
 from sepose.errors import InputError
-from sepose.experiments.contenders import Entry, Setting, load_contenders
+from sepose.experiments.shared.contenders import Entry, Setting, load_contenders
 from sepose.files import require_free
 from sepose.loading.models import load_model
 

@@ -6,9 +6,9 @@ from argparse import ArgumentParser, Namespace
 
 from mmengine.config import Config, DictAction
 
-from sepose.engine.data_paths import move_data_root
 from sepose.errors import InputError, blaming
 from sepose.loading.configs import read_config, work_dir
+from sepose.loading.data_paths import move_data_root
 
 
 def add_arguments(parser: ArgumentParser) -> None:

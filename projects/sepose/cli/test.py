@@ -11,7 +11,7 @@ from mmengine.dist import is_main_process
 from mmengine.evaluator import DumpResults
 
 from sepose.cli import run_options
-from sepose.engine.running import prepare_test
+from sepose.engine.jobs import prepare_test
 from sepose.errors import InputError
 from sepose.files import replacing
 from sepose.loading.configs import as_list

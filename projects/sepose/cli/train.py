@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from sepose.cli import run_options
+from sepose.engine.jobs import train
 from sepose.engine.runner import latest_checkpoint
-from sepose.engine.running import train
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -36,10 +36,5 @@ def skeleton_metainfo(
     }
 
 
-def links_of(parents: Sequence[int]) -> list[tuple[int, int]]:
-    """The bones of a skeleton whose root is its own parent."""
-    return [(parent, joint) for joint, parent in enumerate(parents) if parent != joint]
-
-
 def _colour(joint: str) -> list[int]:
     return {"left": _LEFT, "right": _RIGHT, None: _MIDDLE}[side_of(joint)]

@@ -12,10 +12,10 @@ from mmpose.datasets.datasets.base import BaseCocoStyleDataset
 from mmpose.models import TopdownPoseEstimator
 from tqdm import tqdm
 
-from sepose.engine.data_paths import dataset_configs
-from sepose.engine.wrappers import bare_model
+from sepose.engine.runner import bare_model
 from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.loading.configs import nested_dicts
+from sepose.loading.data_paths import dataset_configs
 from sepose.media.images import check_image
 
 

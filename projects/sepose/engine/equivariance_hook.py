@@ -10,7 +10,7 @@ from mmpose.models import TopdownPoseEstimator
 from mmpose.registry import DATASETS, HOOKS
 from tqdm import tqdm
 
-from sepose.engine.wrappers import bare_model
+from sepose.engine.runner import bare_model
 from sepose.errors import InputError
 from sepose.evaluation.equivariance_error import EquivarianceError
 from sepose.evaluation.measure import measure_equivariance

@@ -7,12 +7,11 @@ from typing import Any
 import torch
 from mmengine.device import get_device
 from mmengine.dist import is_main_process
-from mmengine.model import MMDistributedDataParallel, revert_sync_batchnorm
+from mmengine.model import MMDistributedDataParallel, is_model_wrapper, revert_sync_batchnorm
 from mmengine.runner import Runner
 from torch import nn
 
 from sepose.compat import launching_without_cuda
-from sepose.engine.wrappers import bare_model
 from sepose.files import replacing
 
 
@@ -58,6 +57,11 @@ class SafeRunner(Runner):
             for part in map(bare_model(self)._modules.get, ("backbone", "neck", "head")):
                 if part is not None:
                     part.forward = torch.compile(part.forward, **options)
+
+
+def bare_model(runner: Runner) -> Any:
+    """The runner's pose estimator itself, without any distributed wrapper."""
+    return runner.model.module if is_model_wrapper(runner.model) else runner.model
 
 
 def latest_checkpoint(work_dir: str | Path) -> str | None:

@@ -10,12 +10,12 @@ from mmengine.config import Config
 from mmengine.runner import Runner
 from mmpose.apis import inference_topdown
 
-from sepose.engine.data_paths import move_data_root
-from sepose.engine.running import prepare_test, train
+from sepose.engine.jobs import prepare_test, train
 from sepose.evaluation import EquivarianceError
 from sepose.evaluation.curve import save_curves
 from sepose.files import replacing
 from sepose.loading.configs import read_config
+from sepose.loading.data_paths import move_data_root
 from sepose.loading.models import load_model
 from sepose.media.images import read_image
 from sepose.synthetic.coco import write_coco

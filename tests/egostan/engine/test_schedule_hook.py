@@ -6,7 +6,7 @@ from mmengine.logging import MessageHub
 
 from egostan.evaluation import EgoPoseError
 from sepose import InputError
-from sepose.engine.running import train
+from sepose.engine.jobs import train
 from sepose.loading.checkpoints import read_checkpoint
 from tests.egostan.reduced import reduced
 

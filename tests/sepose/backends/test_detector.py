@@ -8,8 +8,8 @@ from mmengine.registry import DefaultScope
 
 from sepose import InputError
 from sepose.backends.detector import PersonDetector
-from sepose.experiments.detection.cache import DetectionCache
-from sepose.experiments.detection.matching import match_people
+from sepose.experiments.robustness.cache import DetectionCache
+from sepose.experiments.robustness.matching import match_people
 from sepose.loading.configs import SHIPPED
 from sepose.media.images import read_image
 from tests.support import real_data, run

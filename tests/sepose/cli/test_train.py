@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from sepose.cli import main
-from sepose.engine import running
+from sepose.engine import jobs
 from sepose.loading.checkpoints import read_checkpoint
 from tests.support import MMPOSE_FILES, ROOT, TWO_PLAIN_EPOCHS, python, refusal
 
@@ -36,8 +36,8 @@ def test_a_resumed_run_ends_with_the_same_weights(coco, checkpoint, tmp_path):
 
 @pytest.mark.parametrize("capable", [True, False])
 def test_amp_is_bfloat16_only_on_a_cpu_that_has_it(capable, coco, tmp_path, monkeypatch):
-    monkeypatch.setattr(running, "cpu_has_bfloat16", lambda: capable)
-    monkeypatch.setattr(running, "get_device", lambda: "cpu")
+    monkeypatch.setattr(jobs, "cpu_has_bfloat16", lambda: capable)
+    monkeypatch.setattr(jobs, "get_device", lambda: "cpu")
     seen = set()
 
     def record(layer, _, output):

@@ -8,10 +8,10 @@ from mmpose.structures import PoseDataSample
 
 from sepose import InputError, load_model
 from sepose.codecs import GDPEHeatmap
-from sepose.engine.data_paths import move_data_root
 from sepose.evaluation.disturbances import list_disturbances
 from sepose.evaluation.measure import measure_equivariance
 from sepose.loading.configs import read_config
+from sepose.loading.data_paths import move_data_root
 from sepose.models import SSPHead
 from sepose.ops.polyphase import PhasedFeatures
 from tests.support import MMPOSE_FILES, enliven, real_data

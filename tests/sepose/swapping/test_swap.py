@@ -11,7 +11,7 @@ from mmpose.apis import inference_topdown
 
 import sepose
 from sepose.cli import main
-from sepose.engine.running import train
+from sepose.engine.jobs import train
 from sepose.loading.configs import find_config, parts_of_type, read_config
 from sepose.synthetic.coco import render_photo
 from tests.support import ROOT, enliven, python, refusal, run

@@ -12,8 +12,8 @@ import torch
 from sepose.backends.runtimes import choose_runtime
 from sepose.engine.cpu import cpu_has_bfloat16, reuse_freed_memory
 from sepose.experiments.bench.pairs import Pair, Workbench
-from sepose.experiments.reports import markdown_table
-from sepose.experiments.timing import interleaved, spread
+from sepose.experiments.shared.reports import markdown_table
+from sepose.experiments.shared.timing import interleaved, spread
 from sepose.loading.models import usable_device
 from sepose.media.reading import open_footage
 

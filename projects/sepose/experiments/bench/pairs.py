@@ -18,10 +18,10 @@ from mmpose.registry import DATASETS
 from sepose.backends.detector import PersonDetector
 from sepose.backends.posing import Poser
 from sepose.codecs import GDPEHeatmap
-from sepose.engine.data_paths import move_data_root
-from sepose.engine.running import prepare_test
-from sepose.experiments.quiet import quietly
+from sepose.engine.jobs import prepare_test
+from sepose.experiments.shared.quiet import quietly
 from sepose.loading.configs import read_config
+from sepose.loading.data_paths import move_data_root
 from sepose.loading.models import load_model
 from sepose.media.reading import open_footage
 from sepose.ops.gaussian import draw_gaussians

@@ -15,7 +15,7 @@ from sepose.evaluation.disturbances import (
     crop_pixel_size,
     disturbed_scenes,
 )
-from sepose.experiments.contenders import Contender
+from sepose.experiments.shared.contenders import Contender
 from sepose.media.images import read_image
 
 SIDE = 320  # of the square picture, whose pixels are the unit of everything below

@@ -15,8 +15,8 @@ from sepose.evaluation.intervals import RESAMPLES, Estimate, pooled_mean
 from sepose.evaluation.measure import measure_equivariance
 from sepose.experiments.comparison.animation import animate_person
 from sepose.experiments.comparison.page import save_page
-from sepose.experiments.contenders import Contender, Entry, Setting, load_contenders
-from sepose.experiments.reports import (
+from sepose.experiments.shared.contenders import Contender, Entry, Setting, load_contenders
+from sepose.experiments.shared.reports import (
     markdown_table,
     number,
     prepare_output,

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 
 from sepose.evaluation.curve import label_panel
 from sepose.experiments.comparison.animation import SIDE, Animation
-from sepose.experiments.line_styles import line_style
-from sepose.experiments.reports import number
+from sepose.experiments.shared.line_styles import line_style
+from sepose.experiments.shared.reports import number
 from sepose.files import replacing
 
 _GLYPHS = {"o": "●", "s": "■", "^": "▲"}

@@ -7,7 +7,7 @@ from pathlib import Path
 from mmengine.config import Config
 
 from sepose.errors import MALFORMED, InputError, blaming
-from sepose.experiments.reports import save_json
+from sepose.experiments.shared.reports import save_json
 from sepose.loading.checkpoints import local_checkpoint
 
 VERSION = 1

@@ -6,8 +6,8 @@ from functools import partial
 import torch
 from mmengine.dataset import pseudo_collate
 
-from sepose.experiments.contenders import Contender
-from sepose.experiments.timing import interleaved, spread
+from sepose.experiments.shared.contenders import Contender
+from sepose.experiments.shared.timing import interleaved, spread
 
 BATCH = 32
 ROUNDS = 9

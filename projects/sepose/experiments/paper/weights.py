@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from sepose.engine.jobs import train
 from sepose.engine.runner import latest_checkpoint
-from sepose.engine.running import train
 from sepose.errors import require_choice
-from sepose.experiments.contenders import Setting
 from sepose.experiments.paper.recipe import record_recipe, require_same_recipe
+from sepose.experiments.shared.contenders import Setting
 from sepose.loading.checkpoints import local_checkpoint
 from sepose.loading.configs import SHIPPED
 

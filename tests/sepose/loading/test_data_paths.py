@@ -2,8 +2,8 @@ import pytest
 from mmengine.config import Config
 
 from sepose import InputError
-from sepose.engine.data_paths import dataset_configs, do_without_absent_files, move_data_root
 from sepose.loading.configs import read_config
+from sepose.loading.data_paths import dataset_configs, do_without_absent_files, move_data_root
 from tests.support import MMPOSE_FILES
 
 STOCK = MMPOSE_FILES / "configs/body_2d_keypoint/topdown_heatmap/coco"

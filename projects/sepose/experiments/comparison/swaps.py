@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sepose.experiments.contenders import Entry
+from sepose.experiments.shared.contenders import Entry
 from sepose.loading.configs import read_config
 from sepose.swapping.codec import gdpe_applies
 from sepose.swapping.swap import swap

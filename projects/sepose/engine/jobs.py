@@ -10,10 +10,8 @@ from mmengine.runner import Runner
 from sepose.compat import TORCH_FUSES_CPU_OPTIMIZERS
 from sepose.engine.cpu import cpu_has_bfloat16, reuse_freed_memory
 from sepose.engine.data_checks import check_data
-from sepose.engine.data_paths import do_without_absent_files
 from sepose.engine.finite_hook import FiniteHook
-from sepose.engine.runner import SafeRunner, latest_checkpoint
-from sepose.engine.wrappers import bare_model
+from sepose.engine.runner import SafeRunner, bare_model, latest_checkpoint
 from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.files import remove_partial_files
 from sepose.loading.checkpoints import (
@@ -23,6 +21,7 @@ from sepose.loading.checkpoints import (
     read_checkpoint,
     set_all_weights,
 )
+from sepose.loading.data_paths import do_without_absent_files
 from sepose.loading.model_checks import (
     check_model,
     check_pretrained_weights,

@@ -14,12 +14,12 @@ from sepose.errors import InputError
 from sepose.evaluation.accuracy import correct_joints, customary_accuracy, pck
 from sepose.evaluation.disturbances import CENTRE_NOISE, with_box, with_box_noise
 from sepose.evaluation.intervals import Estimate
-from sepose.experiments.contenders import Contender, Entry, Setting, load_contenders
-from sepose.experiments.detection.box_file import image_key, read_boxes
-from sepose.experiments.detection.cache import DetectionCache
-from sepose.experiments.detection.matching import RULE, match_people
-from sepose.experiments.line_styles import line_style
-from sepose.experiments.reports import (
+from sepose.experiments.robustness.box_file import image_key, read_boxes
+from sepose.experiments.robustness.cache import DetectionCache
+from sepose.experiments.robustness.matching import RULE, match_people
+from sepose.experiments.shared.contenders import Contender, Entry, Setting, load_contenders
+from sepose.experiments.shared.line_styles import line_style
+from sepose.experiments.shared.reports import (
     markdown_table,
     number,
     prepare_output,

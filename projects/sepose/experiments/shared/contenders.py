@@ -20,10 +20,10 @@ from tqdm import tqdm
 
 from sepose.engine.cpu import reuse_freed_memory
 from sepose.engine.data_checks import check_people, check_sources
-from sepose.engine.data_paths import dataset_configs, do_without_absent_files, move_data_root
 from sepose.errors import BAD_CONFIG, InputError, blaming
-from sepose.experiments.quiet import quietly
+from sepose.experiments.shared.quiet import quietly
 from sepose.loading.configs import as_list, read_config, type_name
+from sepose.loading.data_paths import dataset_configs, do_without_absent_files, move_data_root
 from sepose.loading.models import load_model
 
 MAX_MODELS = 20

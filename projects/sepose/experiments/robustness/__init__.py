@@ -1,0 +1,1 @@
+"""The accuracy that a model loses in a detector's boxes, and in noisy ones."""

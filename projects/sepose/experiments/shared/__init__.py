@@ -1,0 +1,1 @@
+"""What the experiments share: loaded models, timing, tables and chart styles."""
