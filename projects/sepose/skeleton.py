@@ -54,3 +54,63 @@ def mirror_indices(joints: Sequence[str]) -> list[int]:
     """The place of each joint's twin, or its own if it has none."""
     places = {joint: place for place, joint in enumerate(joints)}
     return [places.get(mirror_name(joint), place) for place, joint in enumerate(joints)]
+
+
+def _sided(side: str, *parts: str) -> tuple[str, ...]:
+    return tuple(f"{side}_{part}" for part in parts)
+
+
+_OPENPOSE_ARMS = (
+    *("nose", "neck"),
+    *(
+        *_sided("right", "shoulder", "elbow", "wrist"),
+        *_sided("left", "shoulder", "elbow", "wrist"),
+    ),
+)
+_OPENPOSE_REST = (
+    *(*_sided("right", "hip", "knee", "ankle"), *_sided("left", "hip", "knee", "ankle")),
+    *("right_eye", "left_eye", "right_ear", "left_ear"),
+)
+_FEET = tuple(
+    joint for side in ("left", "right") for joint in _sided(side, "big_toe", "small_toe", "heel")
+)
+HALPE_JOINTS = (*COCO_JOINTS, "head", "neck", "hip", *_paired("big_toe", "small_toe", "heel"))
+# OpenPose JSON names no joints, so the usual skeletons are told apart by their length.
+OPENPOSE_SKELETONS = {
+    len(joints): joints
+    for joints in (
+        COCO_JOINTS,
+        (*_OPENPOSE_ARMS, *_OPENPOSE_REST),
+        (*_OPENPOSE_ARMS, "hip", *_OPENPOSE_REST, *_FEET),
+        HALPE_JOINTS,
+    )
+}
+_SIDE_WORDS = {"l": "left", "left": "left", "r": "right", "right": "right"}
+_SYNONYMS = {"toe": "big_toe", "toes": "big_toe", "bigtoe": "big_toe", "foot_index": "big_toe"}
+
+
+def plain_name(joint: str) -> str:
+    """Our spelling of a joint that is spelt 'LKnee', 'Left Knee', 'knee_l' or the like."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=^[LR])(?=[A-Z][a-z])", " ", joint)
+    words = re.findall(r"[^\W_]+", spaced.lower())
+    side = []
+    for end in (0, -1):
+        if len(words) > 1 and not side and words[end] in _SIDE_WORDS:
+            side = [_SIDE_WORDS[words.pop(end)]]
+    part = "_".join(words)
+    return "_".join([*side, _SYNONYMS.get(part, part)])
+
+
+def marker_name(joint: str) -> str:
+    """A joint as Sports2D and Pose2Sim spell it: 'left_big_toe' is 'LBigToe'."""
+    short = {"left": "L", "right": "R", "top": ""} if joint != "top" else {}
+    words = re.split(r"[\W_]+", joint)
+    return "".join(short.get(word, word[:1].upper() + word[1:]) for word in words) or "Joint"
+
+
+def marker_names(joints: Sequence[str]) -> list[str]:
+    """The same for a whole skeleton, numbered if two would be spelt alike."""
+    markers = list(map(marker_name, joints))
+    if len(set(markers)) < len(markers):
+        return [f"{marker}_{index}" for index, marker in enumerate(markers)]
+    return markers

@@ -4,10 +4,13 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sepose.errors import InputError
-from sepose.refining.filtering import Smoothing
 from sepose.results.folder import EXPORT_FILES, results_folders
+
+if TYPE_CHECKING:
+    from sepose.refining.filtering import Smoothing
 
 
 def add_export_arguments(parser: ArgumentParser, required: bool = False) -> None:
@@ -29,7 +32,9 @@ def add_filter_arguments(parser: ArgumentParser, required: bool = False) -> None
     add("--one-euro", type=float, metavar="HZ", help="the same, by a filter that needs no future")
 
 
-def smoothing_from(options: Namespace) -> Smoothing | None:
+def smoothing_from(options: Namespace) -> "Smoothing | None":
+    from sepose.refining.filtering import Smoothing  # SciPy, which `convert` does without
+
     for kind in ("butterworth", "one_euro"):
         if (hertz := getattr(options, kind)) is not None:
             return Smoothing(kind, hertz)

@@ -1,10 +1,10 @@
 """A table in the formats that other tools read."""
 
 import csv
+import itertools
 import json
-import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +14,14 @@ from sepose.errors import InputError
 from sepose.files import replacing
 from sepose.media.clock import frame_rate
 from sepose.results.folder import EXPORT_FILES
-from sepose.results.table import Table, as_text, cell
+from sepose.results.pose2sim import definition_path, write_definition
+from sepose.results.table import Poses, Table, as_text, cell
 from sepose.results.trc import trc_writer
-from sepose.skeleton import COCO_JOINTS
+from sepose.skeleton import COCO_JOINTS, marker_names
 
 MAX_PEOPLE = 200  # in the formats that keep a place for everybody in every frame
-_WHOLE_BODIES = (17, 26, 133, 136)  # COCO's, Halpe's and their extensions: all begin alike
+MAX_FULL_TRCS = 10  # people whose TRC files each span the whole video
+MAX_LEAD_IN = 1_000_000  # empty frames before the first that was read
 _OPENPOSE_EMPTY = (
     *(
         "face_keypoints_2d",
@@ -45,33 +47,32 @@ def export(table: Table, formats: Sequence[str], folder: Path, video: str) -> No
         writers[name](table, folder, video)
 
 
-def marker_name(joint: str) -> str:
-    """A joint as Sports2D and Pose2Sim spell it: 'left_big_toe' is 'LBigToe'."""
-    short = {"left": "L", "right": "R", "top": ""} if joint != "top" else {}
-    words = re.split(r"[\W_]+", joint)
-    return "".join(short.get(word, word[:1].upper() + word[1:]) for word in words) or "Joint"
-
-
 def _skeleton_problem(name: str, joints: list[str]) -> str | None:
-    like_coco = tuple(joints[:17]) == COCO_JOINTS
-    if name == "coco" and not (like_coco and len(joints) == 17):
+    if name == "coco" and tuple(joints) != COCO_JOINTS:
         return (
             f"COCO's tools expect its 17 keypoints, and this skeleton has {len(joints)} of its own"
         )
-    if name == "openpose" and not (like_coco and len(joints) in _WHOLE_BODIES):
-        return (
-            "Pose2Sim does not know this skeleton, so needs it as a custom one. Halpe-26 suits it"
-        )
-    if name == "trc" and not {"LBigToe", "LHeel"} <= set(map(marker_name, joints)):
-        return "this skeleton lacks feet, which Sports2D needs for some angles. Halpe-26 has them"
+    if name == "trc" and not {"LBigToe", "LHeel"} <= set(marker_names(joints)):
+        return "this skeleton lacks feet, which Sports2D needs for some angles. `athlete` has them"
     return None
+
+
+def _lead_in(table: Table, folder: Path) -> int:
+    """The frames that --start skipped. Pose2Sim and Sports2D count from the video's first."""
+    count = int(table.numbers[0]) if len(table.numbers) else 0
+    if count > MAX_LEAD_IN:
+        raise InputError(f"{folder}: it starts at frame {count}, past the limit of {MAX_LEAD_IN:,}")
+    return count
 
 
 def _openpose(table: Table, folder: Path, video: str) -> None:
     everybody = list(table.people())
     absent = np.full((len(table.joints), 3), np.nan)
-    frames = tqdm(table.frames(), "OpenPose files", len(table.numbers), delay=2)
-    for number, _, people in frames:
+    json_folder, skipped = folder / "openpose" / f"{video}_json", _lead_in(table, folder)
+    write_definition(definition_path(json_folder), table.joints)
+    empty: Iterator[tuple[int, float, Poses]] = ((number, 0, {}) for number in range(skipped))
+    frames = itertools.chain(empty, table.frames())
+    for number, _, people in tqdm(frames, "OpenPose files", skipped + len(table.numbers), delay=2):
         # A person's identity is their place in the list.
         listed = [person for person in everybody if person <= max(people, default=-1)]
         entries = [
@@ -82,9 +83,7 @@ def _openpose(table: Table, folder: Path, video: str) -> None:
             }
             for person in listed
         ]
-        with replacing(
-            folder / "openpose" / f"{video}_json" / f"{video}_{number:06d}.json"
-        ) as file:
+        with replacing(json_folder / f"{video}_{number:06d}.json") as file:
             file.write_text(json.dumps({"version": 1.3, "people": entries}))
 
 
@@ -109,17 +108,26 @@ def _deeplabcut(table: Table, folder: Path, video: str) -> None:
 
 
 def _trc(table: Table, folder: Path, video: str) -> None:
-    markers = list(map(marker_name, table.joints))
-    if len(set(markers)) < len(markers):
-        markers = [f"{marker}_{index}" for index, marker in enumerate(markers)]
+    markers, people = marker_names(table.joints), table.people()
     fps = frame_rate(table.times) if len(table.times) > 1 else 1
+    skipped = _lead_in(table, folder)
+    if trimmed := len(people) > MAX_FULL_TRCS:
+        warnings.warn(
+            f"trc export: with {len(people)} people, each file holds only that person's frames. "
+            "Sports2D needs the video's every frame: for it, use `sepose convert --person`",
+            stacklevel=1,
+        )
     absent = np.full((len(markers), 3), np.nan)
-    for person, rows in tqdm(table.people().items(), "TRC files", delay=2):
-        poses = dict(zip(table.frame_of[rows].tolist(), rows.tolist(), strict=True))
+    for person, rows in tqdm(people.items(), "TRC files", delay=2):
+        frames = table.frame_of[rows].tolist()
+        flat = table.poses[rows].astype(float).round(3)
+        flat[..., 2] = 0 * flat[..., 0]
+        poses = dict(zip(frames, flat, strict=True))
+        span = range(frames[0], frames[-1] + 1) if trimmed else range(-skipped, len(table.times))
         with trc_writer(folder / "trc" / f"person_{person}_px.trc", markers, fps, "px") as append:
-            for frame, time in enumerate(table.times):
-                pose = table.poses[poses[frame]] if frame in poses else absent
-                append(time, np.column_stack([pose[:, :2], 0 * pose[:, 0]]).astype(float).round(3))
+            for frame in span:
+                time = table.times[frame] if frame >= 0 else table.times[0] * (1 + frame / skipped)
+                append(time, poses.get(frame, absent))
 
 
 def _coco(table: Table, folder: Path, video: str) -> None:

@@ -14,12 +14,24 @@ PLOTS = "trajectories"
 REFINED, TRUST = "refined", "trust.json"
 CORRECTIONS = "corrections.txt"  # the user's own, so never among the results to replace
 EXPORT_FILES = {
-    "openpose": "openpose/*_json/*.json",
+    "openpose": f"openpose/*_json/*_{'[0-9]' * 6}*.json",
     "dlc": "deeplabcut.csv",
     "trc": "trc/person_*_px.trc",
     "coco": "coco_results.json",
 }
-_OWN = (KEYPOINTS, FRAMES, RECORD, TRUST, f"{PLOTS}/person_*.png", *EXPORT_FILES.values())
+POSE2SIM_SKELETON = "openpose/*_skeleton.toml"
+ANALYSIS = "analysis"
+ANALYSIS_FILES = tuple(
+    f"{ANALYSIS}/{name}"
+    for name in (
+        *("angles.csv", "events.csv", "summary.csv", "report.html", "analysis.json"),
+        *("person_*_m.trc", "person_*_angles.mot"),
+    )
+)
+_OWN = (
+    *(KEYPOINTS, FRAMES, RECORD, TRUST, f"{PLOTS}/person_*.png"),
+    *(*EXPORT_FILES.values(), POSE2SIM_SKELETON, *ANALYSIS_FILES),
+)
 _FILTERED = ("butterworth_*hz", "one_euro_*hz")
 _FILTERED_TWICE = tuple(f"{first}/{second}" for first in _FILTERED for second in _FILTERED)
 TABLE_RESULTS = (

@@ -6,9 +6,9 @@ import pytest
 from xtcocotools.coco import COCO
 
 from sepose.cli import main
-from sepose.results.exports import marker_name
 from sepose.results.source import find_video
 from sepose.results.table_reading import read_table
+from sepose.skeleton import marker_name
 from tests.support import refusal, run
 
 CLEAN = """frame,time,person,keypoint,x,y,score
@@ -36,7 +36,7 @@ def convert(results, name, warning):
 
 
 def test_openpose_keeps_each_persons_place(results):
-    convert(results, "openpose", "Pose2Sim does not know this skeleton")
+    run("convert", results, "--export", "openpose")
     files = sorted((results / "openpose/run 1_json").iterdir())
     assert [file.name for file in files] == [f"run 1_00000{n}.json" for n in range(3)]
     people = [[p["pose_keypoints_2d"] for p in json.loads(f.read_text())["people"]] for f in files]
@@ -70,9 +70,10 @@ def test_trc_uses_sports2ds_names_and_other_peoples_files_stay(results):
     assert (results / "trc/person_0_px.trc").read_text().splitlines() == lines
 
 
-@pytest.mark.filterwarnings("ignore:openpose export")
 def test_overwriting_removes_only_this_videos_stale_frames(results):
-    stale, other = (results / f"openpose/{name}_json/000009.json" for name in ("run 1", "cam2"))
+    stale, other = (
+        results / f"openpose/{name}_json/{name}_000009.json" for name in ("run 1", "cam2")
+    )
     for file in (stale, other):
         file.parent.mkdir(parents=True)
         file.touch()

@@ -1,0 +1,187 @@
+"""Other tools' keypoints, as a table: DeepLabCut CSV, and OpenPose JSON."""
+
+import csv
+import itertools
+import json
+import math
+import re
+from array import array
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from sepose.errors import MALFORMED, InputError, blaming
+from sepose.results.pose2sim import definition_path, read_definition
+from sepose.results.table import Table
+from sepose.results.table_reading import MAX_BYTES, MAX_JOINTS
+from sepose.skeleton import OPENPOSE_SKELETONS, plain_name
+
+MIN_SCORE = 0.2  # as `sepose predict` has it: these tools give a position even for a hidden joint
+MAX_FRAMES = 10_000_000
+_MEMORY = 0.5  # seconds for which somebody who has vanished keeps their number
+_COORDINATES = ("x", "y", "likelihood")
+_BAD_TABLE, _BAD_JSON = (*MALFORMED, csv.Error), (*MALFORMED, AttributeError)
+_FRAME_FILE = re.compile(r"(?!\.)(.*?)(\d+)(?:_keypoints)?\.json", re.IGNORECASE)
+
+
+def is_deeplabcut(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        return bool(re.match(r'(sep=.)?[\s,;"]*scorer\b', file.read(1000), re.IGNORECASE))
+
+
+def is_openpose(path: Path) -> bool:
+    return path.is_dir() and any(_FRAME_FILE.fullmatch(file.name) for file in path.iterdir())
+
+
+def read_deeplabcut(path: Path, fps: float) -> Table:
+    """Its predictions for one animal or several. People are numbered in the order of columns."""
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path}: it is over the limit of {MAX_BYTES >> 30} GiB")
+    problem = "it is not a UTF-8 table of DeepLabCut's predictions"
+    with blaming(path, problem, _BAD_TABLE), path.open(encoding="utf-8-sig", newline="") as file:
+        first = next((line for line in file if "scorer" in line.lower()), "")
+        separator = max(",;\t", key=first.count)
+        reader = csv.reader(file, delimiter=separator)
+        rows = ([cell.strip() for cell in row] for row in reader if any(map(str.strip, row)))
+        columns = _deeplabcut_columns(rows)
+        numbers, values = [], array("f")
+        for row in rows:
+            with blaming(f"{path}, line {reader.line_num + 1}", "cannot read it", ValueError):
+                if len(row) <= len(columns) or any(row[len(columns) + 1 :]):
+                    raise ValueError(f"it has {len(row)} cells, not {len(columns) + 1}")
+                numbers.append(int(row[0]))
+                cells = row[1 : len(columns) + 1]
+                values.extend(float(cell.replace(",", ".") or "nan") for cell in cells)
+    # Under 'single' are the points that belong to nobody.
+    people = [name for name in dict.fromkeys(c[0] for c in columns) if name != "single"]
+    joints = list(dict.fromkeys(joint for who, joint, _ in columns if who != "single"))
+    if len(joints) > MAX_JOINTS:
+        raise InputError(f"{path}: the limit is {MAX_JOINTS} names of keypoints")
+    poses = np.full((len(numbers), len(people), len(joints), 3), np.nan, np.float32)
+    for (who, joint, axis), column in zip(
+        columns, np.reshape(values, (-1, len(columns))).T, strict=True
+    ):
+        if who != "single":
+            poses[:, people.index(who), joints.index(joint), _COORDINATES.index(axis)] = column
+    frames, person_of = np.indices(poses.shape[:2]).reshape(2, -1)
+    flat = poses.reshape(len(frames), len(joints), 3)
+    return _table(path, joints, numbers, fps, frames, person_of, flat)
+
+
+def _deeplabcut_columns(rows: Iterator[list[str]]) -> list[tuple[str, str, str]]:
+    """The individual, body part and coordinate of each column after the first."""
+    header = {}
+    for row in itertools.islice(rows, 3):
+        header[row[0].lower()] = row[1:]
+        if "coords" in header:
+            break
+    axes = [axis.lower() for axis in header["coords"]]
+    while axes and not axes[-1]:
+        axes.pop()
+    names = header.get("individuals", [""] * len(axes)), header["bodyparts"]
+    columns = list(zip(*names, axes, strict=False))
+    wanted = {(who, joint, axis) for who, joint, _ in columns for axis in _COORDINATES}
+    if not axes or len(columns) < len(axes) or sorted(columns) != sorted(wanted):
+        raise ValueError("each body part needs one x, one y and one likelihood")
+    return columns
+
+
+def read_openpose(folder: Path, fps: float) -> Table:
+    """A file for each frame of one video, numbered at the end of its name."""
+    matches = [m for file in folder.iterdir() if (m := _FRAME_FILE.fullmatch(file.name))]
+    if len(videos := sorted({match[1] for match in matches})) > 1:
+        raise InputError(
+            f"{folder}: it mixes the frames of {videos[0]!r} and {videos[1]!r}. "
+            "Give each video a folder of its own"
+        )
+    matches.sort(key=lambda match: int(match[2]))
+    definition = definition_path(folder.resolve())
+    joints = read_definition(definition) if definition.is_file() else []
+    rows: list[tuple[int, int, np.ndarray]] = []
+    for frame, match in enumerate(tqdm(matches, "OpenPose files", delay=2)):
+        with blaming(folder / match[0], "it is not a frame of OpenPose JSON", _BAD_JSON):
+            people = json.loads((folder / match[0]).read_bytes())["people"]
+            for place, person in enumerate(people):
+                pose = np.array((person or {}).get("pose_keypoints_2d", []), np.float32)
+                if pose.size:
+                    pose = pose.reshape(-1, 3)
+                    joints = joints or _usual_skeleton(len(pose), definition)
+                    if len(pose) != len(joints):
+                        raise ValueError(f"a person has {len(pose)} joints, not {len(joints)}")
+                    rows.append((frame, place, pose))
+    if not rows:
+        raise InputError(f"{folder}: there is nobody in any of its frames")
+    numbers = [int(match[2]) for match in matches]
+    table = _table(folder, joints, numbers, fps, *map(np.array, zip(*rows, strict=True)))
+    # With a definition come Pose2Sim's rules, by which a person is their place in the list.
+    return table if definition.is_file() else _with_identities(table)
+
+
+def _usual_skeleton(count: int, definition: Path) -> list[str]:
+    if count not in OPENPOSE_SKELETONS:
+        raise InputError(
+            f"{definition}: it is needed to name the {count} joints, as Pose2Sim's pose.CUSTOM "
+            f"does. Only skeletons of {', '.join(map(str, OPENPOSE_SKELETONS))} need none"
+        )
+    return list(OPENPOSE_SKELETONS[count])
+
+
+def _table(
+    source: Path,
+    joints: list[str],
+    numbers: list[int],
+    fps: float,
+    frames: np.ndarray,
+    people: np.ndarray,
+    poses: np.ndarray,
+) -> Table:
+    """A table of every frame from the first of `numbers` to the last. `frames` index them."""
+    if not numbers:
+        raise InputError(f"{source}: it has no frames")
+    if len(set(numbers)) < len(numbers):
+        raise InputError(f"{source}: it has a frame twice")
+    if not 0 <= min(numbers) <= max(numbers) < MAX_FRAMES:
+        raise InputError(f"{source}: frames must be numbered from 0 to under {MAX_FRAMES:,}")
+    if np.isinf(poses).any():
+        raise InputError(f"{source}: it holds a number that is not finite")
+    plain = list(map(plain_name, joints))
+    names = plain if all(plain) and len(set(plain)) == len(plain) else joints
+    poses[np.isnan(poses).any(-1) | (poses[..., 2] < MIN_SCORE), :2] = np.nan
+    every = np.arange(min(numbers), max(numbers) + 1)
+    table = Table(names, every, every / fps, np.array(numbers)[frames] - every[0], people, poses)
+    order = np.lexsort((people, table.frame_of))
+    return table.rows(order[~np.isnan(poses[order, :, 0]).all(1)])
+
+
+def _with_identities(table: Table) -> Table:
+    """OpenPose lists people in no fixed order, so each takes the number of the nearest before."""
+    from scipy.optimize import linear_sum_assignment  # slow to import
+
+    recent: dict[int, tuple[float, np.ndarray]] = {}
+    fresh, identities = itertools.count(), []
+    for _, time, people in table.frames():
+        recent = {n: last for n, last in recent.items() if time - last[0] <= _MEMORY}
+        known, poses = list(recent), [pose[:, :2] for pose in people.values()]
+        gaps = np.array([[_gap(pose, recent[n][1]) for n in known] for pose in poses])
+        gaps = gaps.reshape(len(poses), len(known))
+        pairs = zip(*linear_sum_assignment(gaps), strict=True)
+        matched = {row: known[column] for row, column in pairs if gaps[row, column] < 1}
+        for row, pose in enumerate(poses):
+            identities.append(matched[row] if row in matched else next(fresh))
+            recent[identities[-1]] = time, pose
+    person_of = np.array(identities, int)
+    table = Table(table.joints, table.numbers, table.times, table.frame_of, person_of, table.poses)
+    return table.rows(np.lexsort((person_of, table.frame_of)))
+
+
+def _gap(pose: np.ndarray, earlier: np.ndarray) -> float:
+    """The mean distance between shared joints, in halves of the body's extent, and at most 1."""
+    distances = np.linalg.norm(pose - earlier, axis=1)
+    if np.isnan(distances).all():
+        return 1
+    extent = math.dist(np.nanmin(earlier, 0), np.nanmax(earlier, 0))
+    return min(float(np.nanmean(distances)) / max(extent / 2, 1), 1)
