@@ -12,9 +12,7 @@ import numpy as np
 from tqdm import tqdm
 
 import sepose
-from sepose.backends.accelerating import accelerate_detector
-from sepose.backends.detector import PersonDetector
-from sepose.backends.runtimes import choose_runtime
+from sepose.backends import open_detector
 from sepose.datasets import LSPDataset
 from sepose.media.images import read_image
 from sepose.media.reading import open_footage
@@ -54,9 +52,7 @@ class RememberingDetector:
     """The built-in detector, run once on any frame, since both sides see the same ones."""
 
     def __init__(self, folder: Path) -> None:
-        self.detector, self.folder = PersonDetector(device="cpu"), folder
-        if (runtime := choose_runtime("auto", "cpu")) != "torch":
-            accelerate_detector(self.detector.model, runtime)
+        self.detector, self.folder = open_detector(device="cpu"), folder
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
         path = self.folder / f"{hashlib.sha256(image).hexdigest()}.npy"

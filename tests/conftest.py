@@ -32,3 +32,10 @@ def checkpoint(coco, tmp_path_factory):
     arguments = ["--data-root", str(coco), "--work-dir", str(work), "--cfg-options", *overrides]
     main(["train", "demo_sepose", *arguments])
     return work / "epoch_2.pth"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_model_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SEPOSE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

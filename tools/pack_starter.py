@@ -6,7 +6,7 @@ from safetensors.torch import save_file
 
 from sepose import load_model
 from sepose.files import replacing
-from sepose.loading.checkpoints import STARTER_WEIGHTS
+from sepose.loading.sources import SHIPPED_WEIGHTS
 
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
@@ -17,5 +17,5 @@ if __name__ == "__main__":
         name: (tensor.half() if tensor.dim() > 1 else tensor).contiguous()
         for name, tensor in weights.items()
     }
-    with replacing(STARTER_WEIGHTS) as partial:
+    with replacing(SHIPPED_WEIGHTS["starter"]) as partial:
         save_file(packed, partial, {"version": "1"})

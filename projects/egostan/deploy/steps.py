@@ -10,7 +10,8 @@ from tqdm import tqdm
 
 from egostan.models import EgoSTANHead
 from sepose.backends.exporting import Graphs, graphs_for, rendered_crops
-from sepose.backends.runtimes import open_session, trace
+from sepose.backends.runtimes import open_session
+from sepose.backends.tracing import trace
 from sepose.errors import InputError
 
 TOLERANCE = 0.1  # millimetres
@@ -46,10 +47,10 @@ def _streaming_graphs(head: EgoSTANHead, model: Any, inputs: Sequence[Tensor]) -
     )
     windows = torch.stack(list(frames)).view(-1, length, *frames[0].shape[-3:])
     crops = windows.permute(0, 1, 3, 4, 2).contiguous()
-    encoder = trace(_Encode(model), crops[0, :1], ["crops", "features"])
+    encoder = trace(_Encode(model), {"crops": crops[0, :1]}, ["features"])
     encode = open_session(encoder, "onnxruntime")
     features = np.stack([encode(clip.numpy())[0] for clip in tqdm(crops, "Checking", delay=2)])
-    fuser = trace(_Fuse(model), torch.from_numpy(features[:2]), ["features", "pose"])
+    fuser = trace(_Fuse(model), {"features": torch.from_numpy(features[:2])}, ["pose"])
     (poses,) = open_session(fuser, "onnxruntime")(features)
     reference = [
         model(model.data_preprocessor({"inputs": [window]})["inputs"], None)[1][0].numpy()

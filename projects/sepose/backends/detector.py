@@ -9,14 +9,15 @@ from mmengine.dataset import Compose, pseudo_collate
 from mmengine.model import revert_sync_batchnorm
 from mmengine.registry import DefaultScope
 
+from sepose.backends.accelerating import accelerated_detector
+from sepose.backends.detecting import BUILT_IN, PERSON_SCORE
 from sepose.backends.detr_weights import is_hub_detr, renamed_for_mmdet
 from sepose.compat import use_torchvision_roi_align
 from sepose.errors import BAD_CONFIG, InputError, blaming
-from sepose.loading.checkpoints import local_checkpoint, read_checkpoint, set_all_weights
+from sepose.loading.checkpoints import read_checkpoint, set_all_weights
 from sepose.loading.configs import as_list, read_config, type_name
 from sepose.loading.models import usable_device
-
-BUILT_IN = ("detr", "yolox")
+from sepose.loading.sources import local_checkpoint
 
 
 class PersonDetector:
@@ -26,6 +27,7 @@ class PersonDetector:
         config: 'detr', 'yolox', or the path of an mmdet config.
         checkpoint: by default, a built-in detector's own.
         device: by default, the GPU if there is one.
+        runtime: what runs its backbone, if that is a ResNet.
     """
 
     def __init__(
@@ -33,6 +35,7 @@ class PersonDetector:
         config: str | Path = "detr",
         checkpoint: str | Path | None = None,
         device: str | None = None,
+        runtime: str = "torch",
     ) -> None:
         from mmdet.registry import MODELS
         from mmdet.utils import get_test_pipeline_cfg
@@ -60,6 +63,13 @@ class PersonDetector:
         )
         use_torchvision_roi_align(self.model)
         self.model.to(usable_device(device)).eval()
+        if runtime != "torch":
+            self.model = accelerated_detector(self.model, runtime)
+        self.person_score: float = cfg.get("person_score", PERSON_SCORE)
+        self._record = {"detector": str(config), "detector_checkpoint": str(self.checkpoint)}
+
+    def describe(self) -> dict:
+        return self._record
 
     @torch.no_grad()
     def __call__(self, image: np.ndarray) -> np.ndarray:

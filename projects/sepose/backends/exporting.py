@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import singledispatch
 from pathlib import Path
 from typing import Any
@@ -17,14 +17,15 @@ from tqdm import tqdm
 
 from sepose.backends.agreement import Agreement
 from sepose.backends.keypoint_graph import KeypointGraph
-from sepose.backends.runtimes import open_session, trace
+from sepose.backends.model_facts import facts_of
+from sepose.backends.onnx_file import FORMAT_VERSION
+from sepose.backends.runtimes import open_session
+from sepose.backends.tracing import trace
 from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.files import replacing, require_free
-from sepose.loading.model_checks import prediction_warp
 from sepose.models import SSPHead
 from sepose.synthetic.coco import render_photo
 
-FORMAT_VERSION = 1
 RENDERED_CROPS = 25
 CHECK_BATCH = 8  # not the size that is traced, and 25 leaves a batch of one
 
@@ -42,19 +43,19 @@ class Graphs:
 @singledispatch
 def graphs_for(head: Any, model: Any, inputs: Sequence[Tensor]) -> Graphs:
     """Trace `model`, and try it on its pipeline's `inputs`. Other packages register their heads."""
-    warp = prediction_warp(model.cfg)
-    size, use_udp = np.array(warp["input_size"]), warp.get("use_udp", False)
+    facts = facts_of(model)
+    size = np.array(facts.input_size)
     inputs = inputs or rendered_crops(size, RENDERED_CROPS)
     crops = torch.stack(list(inputs)).permute(0, 2, 3, 1).contiguous()
-    graph = trace(KeypointGraph(model, size, use_udp), crops[:2], ["crops", "keypoints", "scores"])
+    graph = trace(KeypointGraph(model, facts), {"crops": crops[:2]}, ["keypoints", "scores"])
     session, exported, reference = open_session(graph, "onnxruntime"), [], []
     for batch in tqdm(crops.split(CHECK_BATCH), "Checking", delay=2):
         exported.append(np.dstack(session(batch.numpy())))
-        reference += _predicted(model, batch, size - use_udp)
+        reference += _predicted(model, batch, size - facts.use_udp)
     agreement = Agreement.between(
         np.concatenate(exported), np.array(reference), isinstance(head, SSPHead)
     )
-    return Graphs({"": graph}, {"use_udp": use_udp}, str(agreement), agreement.holds)
+    return Graphs({"": graph}, asdict(facts), str(agreement), agreement.holds)
 
 
 def export(model: Any, output: Path, inputs: Sequence[Tensor], overwrite: bool) -> str:

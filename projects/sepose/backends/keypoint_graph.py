@@ -10,19 +10,33 @@ from mmpose.models import TopdownPoseEstimator
 from mmpose.structures import PoseDataSample
 from torch import Tensor, nn
 
+from sepose.backends.posing import PoseFacts
 from sepose.codecs import GDPEHeatmap
 from sepose.errors import InputError
 from sepose.models import SSPHead
 from sepose.ops.circular import centre_peaks
+from sepose.ops.rivals import keep_expected_peak
+
+RIVAL_DISTANCE = 0.06  # of the crop's longer side
+
+
+def normalised(images: Tensor, preprocessor: Any) -> Tensor:
+    """(B, H, W, 3) 8-bit BGR images, as an OpenMMLab model's `preprocessor` would pass them on."""
+    images = images.float().permute(0, 3, 1, 2)
+    if preprocessor._channel_conversion:
+        images = images[:, [2, 1, 0]]
+    if preprocessor._enable_normalize:
+        images = (images - preprocessor.mean) / preprocessor.std
+    return images
 
 
 class KeypointGraph(nn.Module):
     """(B, H, W, 3) BGR crops to (B, K, 2) crop pixels and (B, K) scores.
 
-    `use_udp` is that of the warp which makes the crops.
+    Given where each joint is `expected`, as (B, K, 2) shares of the crop, it chooses among peaks.
     """
 
-    def __init__(self, model: Any, input_size: np.ndarray, use_udp: bool) -> None:
+    def __init__(self, model: Any, facts: PoseFacts) -> None:
         super().__init__()
         decoder: Any = getattr(model.head, "decoder", None)
         if type(model) is not TopdownPoseEstimator:
@@ -34,33 +48,46 @@ class KeypointGraph(nn.Module):
                 "For Gaussian heatmaps, export the config that `sepose swap` writes"
             )
         self.model, self.decoder = model, decoder
-        self.to_crop_pixels = torch.tensor((input_size - use_udp) / input_size, dtype=torch.float32)
+        self.size = size = np.array(facts.input_size)
+        self.to_crop_pixels = ((size - facts.use_udp) / size).tolist()
         flips = model.dataset_meta["flip_indices"]
-        self.samples = [PoseDataSample(metainfo={"flip_indices": flips, "input_size": input_size})]
+        self.samples = [PoseDataSample(metainfo={"flip_indices": flips, "input_size": size})]
 
-    def forward(self, crops: Tensor) -> tuple[Tensor, Tensor]:
-        images = self._normalised(crops.float().permute(0, 3, 1, 2))
+    def forward(self, crops: Tensor, expected: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        images = normalised(crops, self.model.data_preprocessor)
         options = {**self.model.test_cfg, "output_heatmaps": False}
         feats = self.model.extract_feat(images)
         if options.get("flip_test"):
             feats = [feats, self.model.extract_feat(images.flip(-1))]
         head = self.model.head
-        if isinstance(head, SSPHead):
+        if isinstance(head, SSPHead):  # its maps have been moved, so `expected` does not apply
             maps, offset = head.predicted_maps(feats, self.samples, options)
             centred, shift = centre_peaks(maps)
             keypoints, scores = self._located(centred)
             keypoints = head.unwrapped(keypoints, scores, offset[:, None] - shift)
         else:
-            head = copy.copy(head)  # its own flip test, but a decoder that stays in torch
-            head.decode = self._located
-            keypoints, scores = head.predict(feats, self.samples, options)
-        return keypoints * self.to_crop_pixels, scores
+            head = copy.copy(head)  # its own flip test, but it stops short of decoding
+            head.decode = lambda outputs: outputs
+            outputs = head.predict(feats, self.samples, options)
+            keypoints, scores = self._located(self._settled(outputs, expected))
+        return keypoints * keypoints.new_tensor(self.to_crop_pixels), scores
 
-    def _normalised(self, images: Tensor) -> Tensor:
-        steps = self.model.data_preprocessor
-        if steps._channel_conversion:
-            images = images[:, [2, 1, 0]]
-        return (images - steps.mean) / steps.std if steps._enable_normalize else images
+    def _settled(self, outputs: Any, expected: Tensor | None) -> Any:
+        if expected is None:
+            return outputs
+        if isinstance(outputs, Tensor):
+            return self._settled_maps(outputs, expected, [0, 1])
+        across, down = outputs  # SimCC's profiles are maps of one row, and of one column
+        return (
+            self._settled_maps(across[:, :, None], expected, [0])[:, :, 0],
+            self._settled_maps(down[..., None], expected, [1])[..., 0],
+        )
+
+    def _settled_maps(self, maps: Tensor, expected: Tensor, axes: list[int]) -> Tensor:
+        cells = np.zeros(2)
+        cells[axes] = np.array([int(count) for count in maps.shape[:1:-1]])[axes]
+        radius = float(RIVAL_DISTANCE * self.size.max() * (cells / self.size).max())
+        return keep_expected_peak(maps, expected * maps.new_tensor(cells), radius)
 
     def _located(self, outputs: Any) -> tuple[Tensor, Tensor]:
         if isinstance(self.decoder, GDPEHeatmap):

@@ -1,145 +1,145 @@
-"""A top-down model, from an image and boxes to keypoints."""
+"""Pose models that need no torch: a network of crops, and a user's own function."""
 
-import warnings
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
+import cv2
 import numpy as np
-import torch
-from mmengine.dataset import Compose, pseudo_collate
-from mmengine.registry import DefaultScope
-from mmpose.codecs import SimCCLabel
-from mmpose.models import TopdownPoseEstimator
-from mmpose.registry import KEYPOINT_CODECS
 
-from sepose.backends.accelerating import accelerate_pose
-from sepose.backends.runtimes import choose_runtime
-from sepose.codecs import GDPEHeatmap
+from sepose.backends.runtimes import Session
 from sepose.errors import InputError
-from sepose.loading.checkpoints import STARTER, local_checkpoint
-from sepose.loading.configs import read_config
-from sepose.loading.gdpe_replacement import gdpe_replacement, is_gaussian
-from sepose.loading.model_checks import prediction_warp
-from sepose.loading.models import load_model
-from sepose.loading.zoo import aliased_config, published_weights
-from sepose.models import MultiCropPoseEstimator, SSPHead
-from sepose.ops.rivals import keep_expected_peak
+from sepose.media.warping import smooth_warp
+from sepose.skeleton import ATHLETE_JOINTS, ATHLETE_LINKS
 
+MIN_SCORE = 0.2  # of a heatmap's peak
+PADDING = 1.25
 BATCH_SIZE = 16
-RIVAL_DISTANCE = 0.06  # of the crop's longer side
 
 
-class Poser:
-    """A model as `sepose predict --model` names it.
+@dataclass(frozen=True)
+class PoseFacts:
+    """What one must know to use a network of crops. An ONNX file holds these as its metadata.
 
-    With `steady`, it crops without aliasing, decodes Gaussian heatmaps by GDPE, and settles rival
-    peaks by where each joint is expected.
+    Attributes:
+        input_size: the crop's (width, height).
+        padding: the crop's extent over the box's, before it is widened to the crop's shape.
+        use_udp: whether that extent spans W − 1 pixels of the crop, and not W.
+        subject: 'person', or else 'hand', 'face', 'animal' or 'garment'.
+    """
+
+    joints: list[str]
+    links: list[tuple[int, int]]
+    input_size: tuple[int, int]
+    padding: float = PADDING
+    use_udp: bool = False
+    min_score: float = MIN_SCORE
+    framed_by_pose: bool = False
+    subject: str = "person"
+
+
+class CropModel:
+    """Crops each box, and takes the keypoints of a `KeypointGraph` back to the image.
+
+    Args:
+        network: that graph, in any runtime.
+        record: what `describe` gives.
+        smooth: if false, it crops as MMPose does.
     """
 
     def __init__(
-        self,
-        model: str | Path,
-        checkpoint: str | Path | None,
-        device: str | None,
-        steady: bool = True,
-        runtime: str = "auto",
+        self, network: Session, facts: PoseFacts, record: dict, smooth: bool = True, batch: int = 1
     ) -> None:
-        is_starter = str(model) == STARTER
-        aliased = None if is_starter or Path(model).is_file() else aliased_config(str(model))
-        cfg = read_config(aliased or model)
-        source = checkpoint or (STARTER if is_starter else published_weights(Path(cfg.filename)))
-        warp = prediction_warp(cfg)
-        if source is None:
-            raise InputError(f"{cfg.filename}: name its weights with --checkpoint")
-        self.checkpoint = local_checkpoint(source)
-        self.model = load_model(cfg, self.checkpoint, device)
-        if not isinstance(self.model, TopdownPoseEstimator):
-            raise InputError(f"{cfg.filename}: it is not a top-down model")
-        self.model.test_cfg["output_heatmaps"] = False
-        meta = self.model.dataset_meta
-        self.joints: list[str] = list(meta["keypoint_id2name"].values())
-        self.links: list[tuple[int, int]] = list(meta["skeleton_links"])
-        # That only fits the model to a test set with fewer joints than it has learnt.
-        self.model.test_cfg.pop("output_keypoint_indices", None)
-        self.input_size = np.array(warp["input_size"])
-        self._expected = torch.empty(0)  # of the batch in hand, as shares of each crop
-        if steady:
-            self._steady(warp, cfg.model.head.get("decoder") or {})
-        with DefaultScope.overwrite_default_scope("mmpose"):
-            self._pipeline = Compose(cfg.test_dataloader.dataset.pipeline)
-        self.runtime = self._accelerate(runtime)
+        self.joints, self.links = facts.joints, [(a, b) for a, b in facts.links]
+        self.min_score, self.framed_by_pose = facts.min_score, facts.framed_by_pose
+        self._network, self._facts, self._record = network, facts, record
+        self._smooth, self._batch = smooth, batch
+        self._size = np.array(facts.input_size)
+        self._span = self._size - facts.use_udp
 
-    @torch.no_grad()
     def __call__(
-        self, image: np.ndarray, boxes: Sequence[np.ndarray], expected: Sequence[np.ndarray]
-    ) -> list[np.ndarray]:
-        """(K, 3) x, y and score for each box. `expected` holds (K, 2) pixels, NaN if unknown."""
-        poses = []
-        for start in range(0, len(boxes), BATCH_SIZE):
-            crops = [self._crop(image, box) for box in boxes[start : start + BATCH_SIZE]]
-            samples = [crop["data_samples"] for crop in crops]
-            pairs = zip(samples, expected[start : start + BATCH_SIZE], strict=True)
-            shares = [(points - s.input_center) / s.input_scale + 0.5 for s, points in pairs]
-            self._expected = torch.from_numpy(np.array(shares, np.float32))
-            for result in self.model.test_step(pseudo_collate(crops)):
-                found = result.pred_instances
-                self._require_joints(found.keypoints.shape[1])
-                poses.append(np.column_stack([found.keypoints[0, :, :2], found.keypoint_scores[0]]))
+        self, image: np.ndarray, boxes: np.ndarray, turns: np.ndarray, expected: np.ndarray
+    ) -> np.ndarray:
+        poses = np.empty((len(boxes), len(self.joints), 3))
+        for start in range(0, len(boxes), self._batch):
+            part = slice(start, start + self._batch)
+            poses[part] = self._posed(image, boxes[part], turns[part], expected[part])
         return poses
 
-    def _accelerate(self, wanted: str) -> str:
-        runtime = choose_runtime(wanted, next(self.model.parameters()).device)
-        if runtime == "torch":
-            return runtime
-        try:
-            accelerate_pose(self.model, self.input_size.tolist(), runtime)
-        except InputError as error:
-            if wanted != "auto":
-                raise
-            warnings.warn(f"{error}. PyTorch runs it instead", stacklevel=1)
-            return "torch"
-        return runtime
+    def describe(self) -> dict:
+        return {**self._record, "subject": self._facts.subject}
 
-    def _crop(self, image: np.ndarray, box: np.ndarray) -> dict:
-        person = {"img": image, "bbox": box[None].astype(np.float32), "bbox_score": np.ones(1)}
-        return self._pipeline({**self.model.dataset_meta, **person})
+    def _posed(
+        self, image: np.ndarray, boxes: np.ndarray, turns: np.ndarray, expected: np.ndarray
+    ) -> np.ndarray:
+        centres, axes = (boxes[:, None, :2] + boxes[:, None, 2:]) / 2, turned_axes(turns)
+        sides = np.maximum(boxes[:, None, 2:] - boxes[:, None, :2], 1)
+        extents = self._facts.padding * (sides / self._size).max(-1, keepdims=True) * self._size
+        crops = [self._crop(image, *box) for box in zip(centres, extents, axes, strict=True)]
+        shares = (expected - centres) @ axes.transpose(0, 2, 1) / extents + 0.5
+        keypoints, scores = self._network(np.stack(crops), shares.astype(np.float32))
+        return np.dstack([centres + ((keypoints / self._span - 0.5) * extents) @ axes, scores])
 
-    def _require_joints(self, count: int) -> None:
-        if count != len(self.joints):
+    def _crop(
+        self, image: np.ndarray, centre: np.ndarray, extent: np.ndarray, axes: np.ndarray
+    ) -> np.ndarray:
+        linear, size = (self._span / extent).T * axes, tuple(self._facts.input_size)
+        matrix = np.column_stack([linear, self._span / 2 - linear @ centre[0]])
+        if self._smooth:
+            return smooth_warp(image, matrix, size, centre[0], extent[0])
+        return cv2.warpAffine(image, matrix, size)
+
+
+class FunctionModel:
+    """A user's `function(image, boxes)`, which gives (N, K, 3) x, y and score."""
+
+    min_score, framed_by_pose = MIN_SCORE, False
+
+    def __init__(
+        self,
+        function: Callable,
+        joints: Sequence[str] | None,
+        links: Sequence[tuple[int, int]] | None,
+    ) -> None:
+        if joints is None or isinstance(joints, str) or not 0 < len(set(joints)) == len(joints):
+            raise InputError("a function as the model needs `joints`: a list of different names")
+        self.joints = list(joints)
+        self.links = usual_links(joints) if links is None else [(a, b) for a, b in links]
+        if any(end not in range(len(joints)) for link in self.links for end in link):
+            raise InputError(f"`links` are pairs of joints' numbers, from 0 to {len(joints) - 1}")
+        self._function = function
+
+    def __call__(
+        self, image: np.ndarray, boxes: np.ndarray, turns: np.ndarray, expected: np.ndarray
+    ) -> np.ndarray:
+        shape = (len(boxes), len(self.joints), 3)
+        if not len(boxes):
+            return np.empty(shape)
+        # Copies, so that the function may change its boxes and use its result's array again.
+        poses = np.array(self._function(image, np.array(boxes, float)), float)
+        if poses.shape != shape:
             raise InputError(
-                f"{self.model.cfg.filename}: the model gives {count} keypoints, but its dataset "
-                f"names {len(self.joints)}"
+                f"{name_of(self._function)}: it gave an array of shape {poses.shape}, not {shape}: "
+                "x, y and score for each box and joint"
             )
+        return poses
 
-    def _steady(self, warp: dict, codec: dict) -> None:
-        head, use_udp = self.model.head, warp.get("use_udp", False)
-        # The tracker holds the box, and a lattice would only shake that of a moving person.
-        warp.clear()
-        warp.update(
-            type="SmoothTopdownAffine", input_size=tuple(self.input_size.tolist()), use_udp=use_udp
-        )
-        if is_gaussian(codec):
-            head.decoder = KEYPOINT_CODECS.build(gdpe_replacement(codec, use_udp))
-        # These two decode maps that have been moved away from the crop's own frame.
-        moved = isinstance(head, SSPHead) or isinstance(self.model, MultiCropPoseEstimator)
-        if not moved and isinstance(getattr(head, "decoder", None), GDPEHeatmap | SimCCLabel):
-            decode = head.decode
-            head.decode = lambda outputs: decode(self._settled(outputs))
+    def describe(self) -> dict:
+        return {"model": name_of(self._function), "checkpoint": None}
 
-    def _settled(self, outputs: Any) -> Any:
-        if isinstance(outputs, torch.Tensor):
-            return self._settled_maps(outputs, [0, 1])
-        across, down = outputs  # SimCC's profiles are maps of one row, and of one column
-        return (
-            self._settled_maps(across[:, :, None], [0])[:, :, 0],
-            self._settled_maps(down[..., None], [1])[..., 0],
-        )
 
-    def _settled_maps(self, maps: torch.Tensor, axes: list[int]) -> torch.Tensor:
-        self._require_joints(maps.shape[1])
-        cells = np.zeros(2)
-        cells[axes] = np.array(maps.shape[:1:-1])[axes]
-        radius = RIVAL_DISTANCE * self.input_size.max() * (cells / self.input_size).max()
-        expected = self._expected.to(maps.device) * maps.new_tensor(cells)
-        return keep_expected_peak(maps, expected, radius)
+def name_of(function: Callable) -> str:
+    return getattr(function, "__qualname__", type(function).__qualname__)
+
+
+def turned_axes(turns: np.ndarray) -> np.ndarray:
+    """(N, 2, 2) rows: where each box's x and y point in the image, once turned clockwise."""
+    cos, sin = np.cos(np.radians(turns)), np.sin(np.radians(turns))
+    return np.array([[cos, sin], [-sin, cos]]).transpose(2, 0, 1)
+
+
+def usual_links(joints: Sequence[str]) -> list[tuple[int, int]]:
+    """The bones of a body, among the joints that have the usual names."""
+    named = [(ATHLETE_JOINTS[a], ATHLETE_JOINTS[b]) for a, b in ATHLETE_LINKS]
+    if "neck" not in joints:
+        named += [("left_shoulder", "right_shoulder"), ("left_hip", "right_hip")]
+    return [(joints.index(a), joints.index(b)) for a, b in named if a in joints and b in joints]

@@ -1,45 +1,42 @@
-"""Tracing a network to ONNX, and running that under ONNX Runtime or OpenVINO."""
+"""Running an ONNX model under ONNX Runtime or OpenVINO, with no need of torch."""
 
+import ctypes
 import importlib.util
 import io
 import os
 import sys
-import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
-from sepose.compat import TRACING_EXPORTER
 from sepose.errors import InputError, require_choice
 
 RUNTIMES = ("auto", "torch", "onnxruntime", "openvino", "openvino-bfloat16")
-OPSET = 17
-BATCH = {0: "batch"}
 
-Session = Callable[[np.ndarray], list[np.ndarray]]
+Session = Callable[..., list[np.ndarray]]
+"""From a model's inputs to its outputs. Inputs beyond those that it takes are ignored."""
 
 # Importing ONNX Runtime starts an uploader, which its own switch comes too late to stop.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
-def choose_runtime(name: str, device: str | torch.device) -> str:
+def choose_runtime(name: str, device: Any) -> str:
     """`name` if it can run on `device`. For 'auto', the fastest that is installed.
 
     That is in float32, since bfloat16's rounding makes a still person's keypoints jitter.
     """
     require_choice("--runtime", name, RUNTIMES)
-    on_cpu = torch.device(device).type == "cpu"
+    if name == "torch":
+        return name
+    on_cpu = not _has_gpu() if device is None else str(device).partition(":")[0] == "cpu"
     if name == "auto":
         usable = (n for n in ("openvino", "onnxruntime") if on_cpu and not _absent("onnx", n))
         return next(usable, "torch")
-    if name != "torch":
-        if not on_cpu:
-            raise InputError(f"--runtime {name} is for the CPU, so add --device cpu")
-        require_packages(f"--runtime {name}", "onnx", name.partition("-")[0])
+    if not on_cpu:
+        raise InputError(f"--runtime {name} is for the CPU, so add --device cpu")
+    require_packages(f"--runtime {name}", "onnx", name.partition("-")[0])
     return name
 
 
@@ -52,47 +49,75 @@ def require_packages(purpose: str, *packages: str) -> None:
         )
 
 
-def trace(
-    network: nn.Module,
-    example: Tensor,
-    names: Sequence[str],
-    free_axes: Mapping[int, str] = BATCH,
-) -> bytes:
-    """`network` as an ONNX model. `names` are its input's, and then its outputs'."""
-    axes = {name: dict(BATCH) for name in names} | {names[0]: dict(free_axes)}
-    network.eval()
-    with warnings.catch_warnings(), torch.no_grad(), io.BytesIO() as file:
-        # The tracer warns of each check on a shape, although only `free_axes` can change.
-        warnings.simplefilter("ignore")
-        torch.onnx.export(
-            network,
-            (example,),
-            file,  # type: ignore[arg-type]
-            input_names=names[:1],
-            output_names=names[1:],
-            dynamic_axes=axes,
-            opset_version=OPSET,
-            **TRACING_EXPORTER,
-        )
+def open_session(model: bytes, runtime: str) -> Session:
+    """Get an ONNX model ready to run."""
+    if runtime == "onnxruntime":
+        return _onnxruntime_session(model)
+    return _openvino_session(_openvino_compiled(model, runtime))
+
+
+def compile_for(model: bytes, runtime: str) -> bytes:
+    """An ONNX model in the form that `open_compiled` loads fastest, on this `compiler` alone."""
+    if runtime == "onnxruntime":
+        return model
+    with io.BytesIO() as file:
+        _openvino_compiled(model, runtime).export_model(file)
         return file.getvalue()
 
 
-def open_session(model: bytes, runtime: str) -> Session:
-    """A function that runs an ONNX model of one input, on as many threads as torch has."""
+def open_compiled(compiled: bytes, runtime: str) -> Session:
+    """`open_session`, for what `compile_for` gave."""
     if runtime == "onnxruntime":
-        return _onnxruntime_session(model)
-    return _openvino_session(model, exact=runtime == "openvino")
+        return _onnxruntime_session(compiled)
+    options = _openvino_options(runtime)
+    return _openvino_session(_openvino_core().import_model(compiled, "CPU", options))
+
+
+def compiler(runtime: str) -> str:
+    """All that `compile_for` depends on, besides the model."""
+    if runtime == "onnxruntime":
+        return runtime
+    core = _openvino_core()
+    cpu = [
+        core.get_property("CPU", key) for key in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
+    ]
+    return f"{runtime} {core.get_versions('CPU')['CPU'].build_number} {cpu}"
+
+
+def _has_gpu() -> bool:
+    """Importing torch takes seconds, so it is asked only where a GPU's driver is installed."""
+    if not os.path.exists("/dev/kfd"):  # AMD's
+        try:
+            ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+        except OSError:
+            return False
+    import torch
+
+    return torch.cuda.is_available()
+
+
+def _threads() -> int:
+    """As many as torch has or would have. 0 leaves it to the runtime."""
+    if torch := sys.modules.get("torch"):
+        return torch.get_num_threads()
+    wanted = os.environ.get("OMP_NUM_THREADS", "")
+    return int(wanted) if wanted.isdecimal() else 0
 
 
 def _onnxruntime_session(model: bytes) -> Session:
     import onnxruntime
+    from onnxruntime.capi import onnxruntime_pybind11_state as state
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), 3
+    options.intra_op_num_threads, options.log_severity_level = _threads(), 3
     # Its idle threads would take the cores from whatever runs next.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-    return lambda array: session.run(None, {session.get_inputs()[0].name: array})
+    try:
+        session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    except (state.Fail, state.InvalidArgument, state.InvalidGraph, state.NotImplemented) as error:
+        raise RuntimeError(error) from error  # as OpenVINO does; these share no base class
+    names = [argument.name for argument in session.get_inputs()]
+    return lambda *arrays: session.run(None, dict(zip(names, arrays, strict=False)))
 
 
 @cache
@@ -105,14 +130,24 @@ def _openvino_core() -> Any:
     return openvino.Core()
 
 
-def _openvino_session(model: bytes, exact: bool) -> Session:
-    core = _openvino_core()
-    options = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": torch.get_num_threads()}
+def _openvino_options(runtime: str) -> dict:
+    options = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": _threads()}
     options["ENABLE_CPU_PINNING"] = False  # or two processes would both take the first cores
-    if exact:
+    if runtime == "openvino":
         options["INFERENCE_PRECISION_HINT"] = "f32"
-    compiled = core.compile_model(core.read_model(model), "CPU", options)
-    return lambda array: list(compiled(array).to_tuple())
+    else:  # in bfloat16, OpenVINO 2026.5's fused attention gives garbage for free shapes
+        options["SNIPPETS_MODE"] = "DISABLE"
+    return options
+
+
+def _openvino_compiled(model: bytes, runtime: str) -> Any:
+    core = _openvino_core()
+    return core.compile_model(core.read_model(model), "CPU", _openvino_options(runtime))
+
+
+def _openvino_session(compiled: Any) -> Session:
+    count = len(compiled.inputs)
+    return lambda *arrays: list(compiled(arrays[:count]).to_tuple())
 
 
 def _absent(*packages: str) -> list[str]:

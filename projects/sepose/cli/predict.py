@@ -9,14 +9,14 @@ from sepose.backends.runtimes import RUNTIMES
 from sepose.cli.result_options import add_export_arguments, add_filter_arguments, smoothing_from
 from sepose.errors import InputError
 from sepose.video.job import Job, inputs_in
-from sepose.video.predictor import DETECT_EVERY, MIN_SCORE, Predictor
+from sepose.video.predictor import DETECT_EVERY, Predictor
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("input", type=Path)
     add("-o", "--output", type=Path, required=True, metavar="OUT", help="a folder")
-    add("--model", default="starter", help="a top-down config, or an alias such as body26")
+    add("--model", default="starter", help="a config, an alias such as body26, or an ONNX file")
     add("--checkpoint", metavar="FILE", help="the model's weights, unless MMPose publishes them")
     add("--detector", default="detr", help="an mmdet config; the default is the built-in DETR")
     add("--detector-checkpoint", metavar="FILE")
@@ -29,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--device", help="by default, the GPU if there is one")
     add("--runtime", choices=RUNTIMES, default="auto", help="by default, the fastest installed")
     add("--detect-every", type=int, default=DETECT_EVERY, metavar="FRAMES")
-    add("--min-score", type=float, default=MIN_SCORE, help="a joint that scores less is missing")
+    add("--min-score", type=float, help="a joint that scores less is missing (default: by model)")
     add("--person-score", type=float, help="what a detection must score to be a new person")
     add("--no-steady", action="store_true", help="detect, crop and decode each frame afresh")
     add("--no-overlay", action="store_true", help="write no video or picture")

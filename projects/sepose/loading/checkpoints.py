@@ -2,31 +2,18 @@
 
 import pickle
 import re
-import struct
-from http.client import HTTPException
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlparse
 
-import torch
 from mmengine.runner import CheckpointLoader
-from safetensors import SafetensorError
 from torch import nn
 
 from sepose.compat import load_without_running_code
-from sepose.errors import MALFORMED, InputError, blaming
-
-STARTER = "starter"
-STARTER_WEIGHTS = Path(__file__).resolve().parents[1] / "starter.safetensors"
-
-_HUB = "hf://"
-_URL = ("http://", "https://")
-_DOWNLOAD_ERRORS = (OSError, ValueError, HTTPException)
-# A damaged pickle may raise more than `UnpicklingError`, as its documentation warns.
-_DAMAGE = (*MALFORMED, AssertionError, AttributeError, EOFError, struct.error, SafetensorError)
+from sepose.errors import InputError, blaming
+from sepose.loading.sources import DAMAGE, HUB, URL, local_checkpoint
 
 
-@CheckpointLoader.register_scheme([_HUB, r"(?!https?://).*\.safetensors$"], force=True)
+@CheckpointLoader.register_scheme([HUB, r"(?!https?://).*\.safetensors$"], force=True)
 def _load_for_mmengine(filename: str, map_location: Any = None) -> dict:
     """Lets `init_cfg` name 'hf://timm/resnet50.a1_in1k', or a safetensors file."""
     return read_checkpoint(filename)
@@ -34,40 +21,13 @@ def _load_for_mmengine(filename: str, map_location: Any = None) -> dict:
 
 def guard_all_loading() -> None:
     """Send every file and URL that MMEngine loads from now on through `read_checkpoint`."""
-    CheckpointLoader.register_scheme(["", *_URL], _load_for_mmengine, force=True)
-
-
-def local_checkpoint(source: str | Path) -> Path:
-    """The file that holds `source`, downloaded and cached first if need be."""
-    name = str(source)
-    if name.startswith(_HUB):
-        from huggingface_hub import hf_hub_download
-        from huggingface_hub.utils import HfHubHTTPError
-
-        owner, _, rest = name.removeprefix(_HUB).partition("/")
-        repository, _, file = rest.partition("/")
-        errors = (*_DOWNLOAD_ERRORS, *HfHubHTTPError.__bases__)  # those of its HTTP client
-        with blaming(name, "cannot download it; name a local file instead", errors):
-            return Path(hf_hub_download(f"{owner}/{repository}", file or "model.safetensors"))
-    if name.startswith(_URL):  # torch.hub's own loader would unpickle it unchecked
-        path = Path(torch.hub.get_dir(), "checkpoints", Path(urlparse(name).path).name)
-        if not path.is_file():
-            with blaming(name, "cannot download it; name a local file instead", _DOWNLOAD_ERRORS):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                torch.hub.download_url_to_file(name, str(path))
-        return path
-    path = Path(name).expanduser()
-    if name == STARTER and not path.is_file():
-        path = STARTER_WEIGHTS
-    if not path.is_file():
-        raise InputError(f"{path}: no such checkpoint file")
-    return path
+    CheckpointLoader.register_scheme(["", *URL], _load_for_mmengine, force=True)
 
 
 def read_checkpoint(source: str | Path) -> dict:
     """Load a checkpoint onto the CPU without running any code from it."""
     path = local_checkpoint(source)
-    with blaming(path, "the checkpoint is truncated, damaged or not a checkpoint", _DAMAGE):
+    with blaming(path, "the checkpoint is truncated, damaged or not a checkpoint", DAMAGE):
         if path.suffix == ".safetensors":
             from safetensors.torch import load_file
 

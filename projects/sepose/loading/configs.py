@@ -12,12 +12,8 @@ from mmengine.config import Config
 from mmengine.utils import import_modules_from_strings
 
 from sepose.errors import InputError, blaming
+from sepose.loading.sources import SHIPPED
 
-_PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel holds the configs inside the package; a checkout, at its top.
-SHIPPED = (
-    _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parents[1] / "configs"
-)
 MMPOSE_CONFIGS = Path(mmpose.__file__).resolve().parent / ".mim" / "configs"
 _OPTIONAL_SCOPES = {
     "mmpretrain": "Install it with SEPose's `vitpose` extra",

@@ -8,9 +8,10 @@ from mmengine.config import Config
 from mmpose.models.pose_estimators.base import BasePoseEstimator
 
 from sepose.errors import BAD_CONFIG, blaming
-from sepose.loading.checkpoints import STARTER, load_all_weights
+from sepose.loading.checkpoints import load_all_weights
 from sepose.loading.configs import read_config
 from sepose.loading.model_checks import check_model
+from sepose.loading.sources import SHIPPED_WEIGHTS
 
 
 def load_model(
@@ -21,8 +22,8 @@ def load_model(
     """Build a model, in eval mode, for MMPose's `inference_topdown`.
 
     Args:
-        config: a path, the bare name of a shipped config, or a `Config`. 'starter' is the small
-            model whose weights come with the package.
+        config: a path, the bare name of a shipped config, or a `Config`. The weights of
+            'athlete' and 'starter' come with the package.
         checkpoint: a file or URL that sets every weight. Without one, any other is random.
         device: by default, the GPU if there is one.
 
@@ -36,8 +37,8 @@ def load_model(
     with blaming(cfg.filename or "the config", "cannot build its model", BAD_CONFIG):
         model = init_model(copy.deepcopy(cfg), device=device)
     check_model(model, cfg, ["test"])
-    if checkpoint is None and isinstance(config, str) and config == STARTER:
-        checkpoint = STARTER
+    if checkpoint is None and isinstance(config, str) and config in SHIPPED_WEIGHTS:
+        checkpoint = config
     if checkpoint is not None:
         meta = load_all_weights(model, checkpoint)
         model.dataset_meta = meta.get("dataset_meta", model.dataset_meta)

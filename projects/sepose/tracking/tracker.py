@@ -2,7 +2,7 @@
 
 import itertools
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -15,7 +15,7 @@ from sepose.tracking.looks import look_of, unlikeness
 from sepose.tracking.track import MAX_GAP, SUDDEN_CHANGE, Track
 
 Detect = Callable[[np.ndarray], np.ndarray]
-Pose = Callable[[np.ndarray, Sequence[np.ndarray], Sequence[np.ndarray]], list[np.ndarray]]
+Pose = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 MAX_PEOPLE = 100
 CROWDED = 0.2  # IoU
@@ -41,7 +41,8 @@ class _Follower:
         return all([track.advance(before, image, time) for track in tracks])
 
     def _observe(self, tracks: list[Track], image: np.ndarray) -> bool:
-        poses = self.pose(image, [t.box for t in tracks], [t.expected for t in tracks])
+        held, expected = np.array([t.box for t in tracks]), np.array([t.expected for t in tracks])
+        poses = self.pose(image, held, np.zeros(len(tracks)), expected)
         return all([track.observe(pose) for track, pose in zip(tracks, poses, strict=True)])
 
 

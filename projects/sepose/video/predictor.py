@@ -1,25 +1,22 @@
 """From frames to people, as a stream."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from sepose.backends.accelerating import accelerate_detector
-from sepose.backends.detector import PersonDetector
-from sepose.backends.posing import Poser
+from sepose.backends import open_detector, open_pose_model
 from sepose.errors import InputError
 from sepose.media.reading import Frame, open_footage
+from sepose.protocols import Detector
 from sepose.refining.filters import OneEuro, require_cutoff
 from sepose.tracking.track import MAX_GAP
 from sepose.tracking.tracker import BoxFollower, Detect, Tracker
 
 DETECT_EVERY = 15
-MIN_SCORE = 0.2
-PERSON_SCORE = 0.5  # unless the detector's config has a `person_score`
 
 
 @dataclass(frozen=True)
@@ -51,8 +48,11 @@ class Predictor:
     """A pose model and a person detector, loaded once, for any number of videos.
 
     Args:
-        model: 'starter', a top-down config, or one of MMPose's aliases, such as 'body26'.
-        checkpoint: by default, the starter's own, or that which MMPose has published.
+        model: 'athlete', 'starter', a top-down config, one of MMPose's aliases such as 'body26',
+            an exported ONNX file, or a function from a BGR image and (N, 4) boxes to (N, K, 3)
+            x, y and score.
+        checkpoint: by default, a shipped model's own, or that which MMPose has published.
+        joints, links: a function's K names, and the pairs of their numbers that a drawing joins.
         detector: 'detr', an mmdet config, or a function from a BGR image to (N, 5) boxes and
             scores. It is loaded only when first needed.
         device: by default, the GPU if there is one.
@@ -60,43 +60,48 @@ class Predictor:
             fastest of the first three that is installed.
         steady: if false, each frame is detected, cropped and decoded afresh, as MMPose would.
         detect_every: the most frames from one detection to the next.
-        min_score: a joint that scores less counts as not seen.
+        min_score: a joint that scores less counts as not seen. By default, the model's own.
         person_score: what a box must score to be a new person.
     """
 
     def __init__(
         self,
-        model: str | Path = "starter",
+        model: str | Path | Callable = "starter",
         checkpoint: str | Path | None = None,
         *,
+        joints: Sequence[str] | None = None,
+        links: Sequence[tuple[int, int]] | None = None,
         detector: str | Path | Detect = "detr",
         detector_checkpoint: str | Path | None = None,
         device: str | None = None,
         runtime: str = "auto",
         steady: bool = True,
         detect_every: int = DETECT_EVERY,
-        min_score: float = MIN_SCORE,
+        min_score: float | None = None,
         person_score: float | None = None,
     ) -> None:
         if detect_every < 1:
             raise InputError(f"--detect-every must be 1 or more, not {detect_every}")
-        if not math.isfinite(min_score) or not 0 <= (person_score or 0) <= 1:
+        if not math.isfinite(min_score or 0) or not 0 <= (person_score or 0) <= 1:
             raise InputError("--min-score must be a number, and --person-score from 0 to 1")
-        self._poser = Poser(model, checkpoint, device, steady, runtime)
-        self._device = device
+        self._model = open_pose_model(
+            model, checkpoint, device, runtime, steady=steady, joints=joints, links=links
+        )
+        self._device, self._runtime = device, runtime
         self._detector, self._detector_checkpoint = detector, detector_checkpoint
         self._steady, self._detect_every = steady, detect_every if steady else 1
-        self._min_score, self._person_score = min_score, person_score
+        self._min_score = self._model.min_score if min_score is None else min_score
+        self._person_score = person_score
 
     @property
     def joints(self) -> list[str]:
         """The keypoints' names, in their order."""
-        return self._poser.joints
+        return self._model.joints
 
     @property
     def links(self) -> list[tuple[int, int]]:
         """The pairs of keypoints that a drawing joins."""
-        return self._poser.links
+        return self._model.links
 
     def stream(
         self,
@@ -138,7 +143,7 @@ class Predictor:
         self, frames: Iterable[Frame], box: Sequence[float] | None, person: int | None
     ) -> Iterator[PoseFrame]:
         """`stream`, for frames that are already open."""
-        shared = (self._poser, len(self.joints), self._min_score)
+        shared = (self._model, len(self.joints), self._min_score)
         follow: BoxFollower | Tracker
         if box is None:
             follow = Tracker(*shared, *self._detection, self._detect_every, self._steady)
@@ -159,11 +164,8 @@ class Predictor:
     def describe(self, detecting: bool) -> dict:
         """The models and settings, for a run's record."""
         facts = {
-            "model": self._poser.model.cfg.filename,
-            "checkpoint": self._poser.checkpoint,
+            **self._model.describe(),
             "joints": self.joints,
-            "device": next(self._poser.model.parameters()).device,
-            "runtime": self._poser.runtime,
             "steady": self._steady,
             "min_score": self._min_score,
             "detector": None,
@@ -171,23 +173,18 @@ class Predictor:
         if detecting:
             detect, person_score = self._detection
             facts |= {
-                "detector": self._detector,
-                "detector_checkpoint": getattr(detect, "checkpoint", None),
+                **detect.describe(),
                 "person_score": person_score,
                 "detect_every": self._detect_every,
             }
         return facts
 
     @cached_property
-    def _detection(self) -> tuple[Detect, float]:
-        if callable(self._detector):
-            detect, usual = self._detector, PERSON_SCORE
-        else:
-            detect = PersonDetector(self._detector, self._detector_checkpoint, self._device)
-            if self._poser.runtime != "torch":
-                accelerate_detector(detect.model, self._poser.runtime)
-            usual = detect.cfg.get("person_score", PERSON_SCORE)
-        return detect, usual if self._person_score is None else self._person_score
+    def _detection(self) -> tuple[Detector, float]:
+        detect = open_detector(
+            self._detector, self._detector_checkpoint, self._device, self._runtime, self._model
+        )
+        return detect, detect.person_score if self._person_score is None else self._person_score
 
 
 def check_selection(

@@ -9,9 +9,9 @@ import torch
 from mmpose.apis import inference_topdown
 
 from sepose import load_model, swap
+from sepose.backends import keypoint_graph
 from sepose.backends.agreement import Agreement
 from sepose.backends.exporting import export, rendered_crops
-from sepose.backends.keypoint_graph import KeypointGraph
 from sepose.cli import main
 from sepose.loading.configs import read_config
 from sepose.media.images import write_image
@@ -74,7 +74,7 @@ def test_a_wrong_graph_is_not_written(checkpoint, coco, tmp_path, monkeypatch):
     arguments = ("export", "demo_sepose", checkpoint, "--data-root", coco, "-o")
     run(*arguments, tmp_path / "right" / "a.onnx")
     shutil.rmtree(tmp_path / "right")
-    monkeypatch.setattr(KeypointGraph, "_normalised", lambda self, images: images / 255)
+    monkeypatch.setattr(keypoint_graph, "normalised", lambda x, _: x.permute(0, 3, 1, 2) / 255)
     assert "not faithful" in refusal(main, *arguments, tmp_path / "a.onnx")
     assert "sepose swap" in refusal(
         main, "export", "demo_stock", checkpoint, "-o", tmp_path / "a.onnx"

@@ -19,13 +19,15 @@ def test_auto_takes_the_fastest_that_is_installed(monkeypatch):
         runtimes.choose_runtime("openvino-bfloat16", "cpu")
 
 
-@pytest.mark.parametrize(("runtime", "tolerance"), [("onnxruntime", 1e-4), ("openvino", 0.03)])
+@pytest.mark.parametrize(
+    ("runtime", "tolerance"), [("onnxruntime", 1e-4), ("openvino-bfloat16", 0.03)]
+)
 def test_a_detectors_backbone_takes_any_size(runtime, tolerance):
     detector = enliven(torch.nn.ModuleDict({"backbone": ResNet(18, base_channels=8)}))
     image = torch.randn(1, 3, 75, 130)
     expected = detector.backbone(image)
-    accelerating.accelerate_detector(detector, runtime)
-    found = detector.backbone(image)
+    found = accelerating.accelerated_detector(detector, runtime).backbone(image)
+    assert isinstance(detector.backbone, ResNet)
     assert not found[0].requires_grad
     for level, exact in zip(found, expected, strict=True):
         assert (level - exact).norm() < tolerance * exact.norm()
@@ -38,9 +40,10 @@ def test_no_runtime_leaves_an_identifier_for_telemetry(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     script = """
 import torch
-from sepose.backends.runtimes import open_session, trace
+from sepose.backends.runtimes import open_session
+from sepose.backends.tracing import trace
 for runtime in ("onnxruntime", "openvino"):
-    open_session(trace(torch.nn.ReLU(), torch.ones(1), ["x"]), runtime)
+    open_session(trace(torch.nn.ReLU(), {"x": torch.ones(1)}), runtime)
 """
     python("-c", script)
     assert not {"microsoft", "intel"} & {path.name.lower() for path in tmp_path.rglob("*")}
@@ -49,17 +52,18 @@ for runtime in ("onnxruntime", "openvino"):
 def test_a_model_that_no_runtime_can_take_stays_in_torch_unless_one_was_named(monkeypatch):
     monkeypatch.setattr(accelerating, "_HEAD_STEPS", {})
     with pytest.warns(UserWarning, match="PyTorch runs it instead"):
-        assert Predictor(device="cpu").describe(detecting=False)["runtime"] == "torch"
+        assert Predictor(steady=False, device="cpu").describe(detecting=False)["runtime"] == "torch"
     with pytest.raises(InputError, match="cannot run SteadyHead"):
-        Predictor(device="cpu", runtime="onnxruntime")
+        Predictor(steady=False, device="cpu", runtime="onnxruntime")
 
 
 @pytest.mark.parametrize("runtime", ["onnxruntime", "openvino"])
 def test_each_crop_of_a_batch_keeps_its_own_phases(runtime):
     model, crops = enliven(load_model("demo_sepose", device="cpu")), torch.randn(5, 3, 64, 64)
     expected = model(crops, None)
-    accelerating.accelerate_pose(model, (64, 64), runtime)
-    torch.testing.assert_close(model(crops, None), expected, atol=1e-3, rtol=1e-3)
+    accelerated = accelerating.accelerated_pose(model, (64, 64), runtime)
+    torch.testing.assert_close(accelerated(crops, None), expected, atol=1e-3, rtol=1e-3)
+    assert torch.equal(model(crops, None), expected)
 
 
 def test_a_runtime_that_gives_other_results_is_refused(monkeypatch):
@@ -68,14 +72,15 @@ def test_a_runtime_that_gives_other_results_is_refused(monkeypatch):
 
     monkeypatch.setattr(accelerating, "open_session", mirrored)
     with pytest.raises(InputError, match="differ from PyTorch's"):
-        Predictor(device="cpu", runtime="onnxruntime")
+        Predictor(steady=False, device="cpu", runtime="onnxruntime")
 
 
 def test_ctrl_c_still_works_once_two_openvino_sessions_have_gone():
     script = """
 import signal, torch
-from sepose.backends.runtimes import open_session, trace
-graph = trace(torch.nn.ReLU(), torch.ones(1), ["x"])
+from sepose.backends.runtimes import open_session
+from sepose.backends.tracing import trace
+graph = trace(torch.nn.ReLU(), {"x": torch.ones(1)})
 first, second = (open_session(graph, "openvino") for _ in range(2))
 del first, second
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -11,7 +11,7 @@ from mmpose.apis import inference_topdown
 from PIL import Image
 
 from sepose import InputError, Predictor, load_model
-from sepose.backends.posing import Poser
+from sepose.backends.posing import CropModel
 from sepose.cli import main
 from sepose.loading.zoo import aliased_config
 from sepose.media.images import write_image
@@ -97,14 +97,14 @@ def test_a_folder_goes_on_past_bad_files_and_turns_photos_upright(clip, tmp_path
 
 
 def test_ctrl_c_leaves_the_frames_so_far(clip, tmp_path, monkeypatch):
-    pose, calls = Poser.__call__, iter(range(99))
+    pose, calls = CropModel.__call__, iter(range(99))
 
     def interrupted(*arguments):
         if next(calls) == 5:
             raise KeyboardInterrupt
         return pose(*arguments)
 
-    monkeypatch.setattr(Poser, "__call__", interrupted)
+    monkeypatch.setattr(CropModel, "__call__", interrupted)
     with pytest.raises(SystemExit, match="130"):
         run("predict", clip, "-o", tmp_path, *FOLLOW)
     assert len(positions(tmp_path)) == len(list(open_footage(tmp_path / "overlay.mp4").frames)) == 5

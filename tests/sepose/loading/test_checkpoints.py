@@ -82,7 +82,7 @@ def test_a_hub_name_asks_for_its_safetensors(tmp_path, monkeypatch):
     save_file({"weight": torch.ones(2)}, tmp_path / "model.safetensors")
     files = {("timm/resnet18.a1_in1k", "model.safetensors"): tmp_path / "model.safetensors"}
 
-    def download(*key):
+    def download(*key, revision):
         if key not in files:
             raise LocalEntryNotFoundError("it is not in the cache, and there is no connection")
         return files[key]

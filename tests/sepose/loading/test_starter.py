@@ -4,15 +4,15 @@ from safetensors import safe_open
 
 from sepose import load_model
 from sepose.datasets.lsp import LSPDataset
-from sepose.loading.checkpoints import STARTER_WEIGHTS
+from sepose.loading.sources import SHIPPED_WEIGHTS
 from sepose.skeleton import LSP_JOINTS as JOINTS
 from sepose.synthetic.coco import COCO_JOINTS, render_photo
 from tests.support import real_data
 
 
 def test_its_file_is_small_and_has_a_version():
-    assert STARTER_WEIGHTS.stat().st_size <= 30e6
-    assert safe_open(STARTER_WEIGHTS, "np").metadata() == {"version": "1"}
+    assert SHIPPED_WEIGHTS["starter"].stat().st_size <= 30e6
+    assert safe_open(SHIPPED_WEIGHTS["starter"], "np").metadata() == {"version": "1"}
 
 
 def test_it_finds_rendered_figures_although_it_has_seen_only_photos():

@@ -35,7 +35,7 @@ class Scene:
         self.detections += 1
         return [[*(np.r_[c, c + SIZE] + self.random.normal(0, 1, 4)), 0.99] for c in self.corners]
 
-    def pose(self, image, boxes, expected):
+    def pose(self, image, boxes, turns, expected):
         poses = []
         for box in boxes:
             near = [c for c in self.corners if abs(c[0] - box[0]) < 40]
@@ -100,7 +100,7 @@ def test_a_box_inside_somebodys_is_new_only_if_it_lasts_and_looks_different(
         part = [[100, 50, 140, 85, 0.99]] if 0 < scene.detections <= detections else []
         return scene.detect(image) + part
 
-    def pose(image, boxes, expected):
+    def pose(image, boxes, turns, expected):
         return [np.c_[box[:2] + PLACES * (box[2:] - box[:2]), np.ones(14)] for box in boxes]
 
     tracker = Tracker(pose, 14, 0.2, detect, 0.9, 15, True)

@@ -15,8 +15,8 @@ from mmengine.dataset import pseudo_collate
 from mmpose.codecs import MSRAHeatmap
 from mmpose.registry import DATASETS
 
+from sepose.backends import open_pose_model
 from sepose.backends.detector import PersonDetector
-from sepose.backends.posing import Poser
 from sepose.codecs import GDPEHeatmap
 from sepose.engine.jobs import prepare_test
 from sepose.experiments.shared.quiet import quietly
@@ -95,13 +95,15 @@ class Workbench:
         boxes = [side * np.array([n + 0.2, 0.1, n + 0.8, 0.9]) for n in range(BOXES)]
         stock = self._model(STOCK)
         fastest = "openvino-bfloat16" if self.runtime == "openvino" else self.runtime
-        poser = Poser(STOCK, self._saved(stock), self.device, runtime=fastest)
-        poser.model.test_cfg["flip_test"] = False
+        stock.cfg.dump(unflipped := self.folder / "unflipped.py")
+        poser = open_pose_model(unflipped, self._saved(stock), self.device, fastest)
         with FlopCounterMode(display=False) as counter, torch.no_grad():
             stock(torch.zeros(1, 3, 256, 192, device=self.device), None)
         yield Pair(
-            f"Image and {BOXES} boxes, in {poser.runtime}",
-            partial(poser, image, boxes, [np.full((17, 2), np.nan)] * BOXES),
+            f"Image and {BOXES} boxes, in {poser.describe()['runtime']}",
+            partial(
+                poser, image, np.array(boxes), np.zeros(BOXES), np.full((BOXES, 17, 2), np.nan)
+            ),
             partial(inference_topdown, stock, image, boxes),
             operations=BOXES * counter.get_total_flops(),
         )
