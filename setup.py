@@ -15,6 +15,10 @@ config_folders = {".".join(file.parent.parts) for file in Path("configs").rglob(
 
 setup(
     packages=[*find_packages("projects"), *(f"sepose.{name}" for name in sorted(config_folders))],
-    package_data={"sepose": ["*.safetensors"], "sepose.experiments.comparison": ["*.html"]},
+    package_data={
+        "sepose": ["*.safetensors"],
+        "sepose.analysis": ["*.html"],
+        "sepose.experiments.comparison": ["*.html"],
+    },
     package_dir={"": "projects", "sepose.configs": "configs"},
 )

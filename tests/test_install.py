@@ -22,7 +22,11 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     config, optional_imports = printed.splitlines()[-2:]
     assert os.path.samefile(config, tmp_path / "site/sepose/configs/starter.py")
     assert optional_imports == "[]"
-    for file in ("configs/paper/lsp/ours.py", "experiments/comparison/page.html"):
+    for file in (
+        "configs/paper/lsp/ours.py",
+        "experiments/comparison/page.html",
+        "analysis/report.html",
+    ):
         assert (tmp_path / "site/sepose" / file).is_file()
 
 

@@ -6,6 +6,8 @@ from sepose.cli.dispatch import dispatch
 
 COMMANDS = (
     "predict",
+    "analyse",
+    "analyze",
     "filter",
     "convert",
     "train",
