@@ -2,6 +2,8 @@
 
 from sepose.models.aps_resnet import APSResNet
 from sepose.models.aps_unet_head import APSUNetHead
+from sepose.models.blaze_head import BlazeHead
+from sepose.models.blaze_net import BlazeNet
 from sepose.models.blur_resnet import BlurResNet
 from sepose.models.multi_crop import MultiCropPoseEstimator
 from sepose.models.ssp_head import SSPHead
@@ -11,6 +13,8 @@ from sepose.models.steady_head import SteadyHead
 __all__ = [
     "APSResNet",
     "APSUNetHead",
+    "BlazeHead",
+    "BlazeNet",
     "BlurResNet",
     "MultiCropPoseEstimator",
     "SSPHead",

@@ -1,28 +1,19 @@
 """A heatmap head with fixed interpolation, where the stock one has transposed convs."""
 
-import math
 from collections.abc import Sequence
-from typing import Any
 
-import torch
 from mmcv.cnn import ConvModule
-from mmengine.structures import PixelData
-from mmpose.models.heads import BaseHead
-from mmpose.models.utils.tta import flip_heatmaps
 from mmpose.registry import KEYPOINT_CODECS, MODELS
-from mmpose.structures import PoseDataSample
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from sepose.codecs.gdpe_heatmap import require_heatmap_size
 from sepose.errors import InputError
+from sepose.models.probability_head import ProbabilityHead
 
 
 @MODELS.register_module()
-class SteadyHead(BaseHead):
+class SteadyHead(ProbabilityHead):
     """Merges a backbone's levels from coarse to fine, into a probability map for each joint.
-
-    It learns by cross-entropy, which makes rival peaks share one unit of probability.
 
     Args:
         in_channels: those of each level that the backbone gives, finest first.
@@ -54,40 +45,6 @@ class SteadyHead(BaseHead):
         self.refiner = _conv(channels[0], channels[0], 3)
         self.classifier = nn.Conv2d(channels[0], out_channels, 3, padding=1)
 
-    def forward(self, feats: Sequence[Tensor]) -> Tensor:
-        """(B, K, h, w) heatmaps, on which a joint that is as sure as its target peaks at 1."""
-        return self._log_probabilities(feats).exp() * (2 * math.pi * self.decoder.sigma**2)
-
-    def loss(
-        self,
-        feats: Sequence[Tensor],
-        batch_data_samples: list[PoseDataSample],
-        train_cfg: dict | None = None,
-    ) -> dict[str, Tensor]:
-        targets = torch.stack([sample.gt_fields.heatmaps for sample in batch_data_samples])
-        weights = torch.cat([s.gt_instance_labels.keypoint_weights for s in batch_data_samples])
-        predicted = self._log_probabilities(feats)
-        require_heatmap_size(predicted, (targets.shape[-1], targets.shape[-2]))
-        targets = targets / targets.sum((-2, -1), keepdim=True).clamp(min=1e-9)
-        entropy = -(targets * predicted).sum((-2, -1))
-        return {"loss_kpt": (entropy * weights).sum() / weights.sum().clamp(min=1)}
-
-    def predict(
-        self, feats: Any, batch_data_samples: list[PoseDataSample], test_cfg: dict | None = None
-    ) -> Any:
-        """Keypoints in crop pixels, with the options of `HeatmapHead`."""
-        test_cfg = test_cfg or {}
-        if test_cfg.get("flip_test"):
-            indices = batch_data_samples[0].metainfo["flip_indices"]
-            shift = test_cfg.get("shift_heatmap", False)
-            mirrored = flip_heatmaps(self(feats[1]), indices, shift_heatmap=shift)
-            maps = (self(feats[0]) + mirrored) / 2
-        else:
-            maps = self(feats)
-        if test_cfg.get("output_heatmaps"):
-            return self.decode(maps), [PixelData(heatmaps=m) for m in maps.detach()]
-        return self.decode(maps)
-
     def logits(self, feats: Sequence[Tensor]) -> Tensor:
         """The last conv's maps. What follows them needs float32, or the keypoints jitter."""
         if len(feats) != len(self.laterals):
@@ -101,11 +58,11 @@ class SteadyHead(BaseHead):
             merged = coarse + self.laterals[level](feats[level])
         return self.classifier(self.refiner(merged))
 
-    def _log_probabilities(self, feats: Sequence[Tensor]) -> Tensor:
+    def _log_probabilities(self, feats: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         logits = self.logits(feats).float()
         if self.upsample != 1:
             logits = F.interpolate(logits, scale_factor=self.upsample, mode="bicubic")
-        return logits.flatten(2).log_softmax(-1).view_as(logits)
+        return logits.flatten(2).log_softmax(-1).view_as(logits), logits.new_zeros(())
 
 
 def _conv(in_channels: int, out_channels: int, size: int) -> nn.Module:

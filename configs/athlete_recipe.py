@@ -1,0 +1,25 @@
+"""How `athlete` is trained: from BlazePose, on LSP and COCO, with model-labelled feet and faces."""
+
+_base_ = ["./athlete.py"]
+
+load_from = "work_dirs/blazepose.safetensors"
+
+lsp = dict(type="LSPDataset", data_root="data/lspet/", photos=(1, -501))
+coco = dict(
+    type="CocoDataset",
+    data_root="data/coco/",
+    ann_file="annotations/person_keypoints_train2017.json",
+    data_prefix=dict(img="train2017/"),
+)
+# The sample of COCO is small, but its people are more like those of ordinary video.
+train_dataloader = dict(
+    dataset=dict(datasets=[lsp, *[coco] * 5], model_labels="work_dirs/model_labels.json")
+)
+
+train_cfg = dict(_delete_=True, by_epoch=False, max_iters=3600, val_interval=3600)
+param_scheduler = [
+    dict(type="LinearLR", start_factor=0.02, end=50, by_epoch=False),
+    dict(type="LinearLR", start_factor=1.0, end_factor=0.2, begin=2400, end=3600, by_epoch=False),
+]
+log_processor = dict(by_epoch=False)
+default_hooks = dict(checkpoint=dict(by_epoch=False, interval=200))
