@@ -1,12 +1,5 @@
 """The dual-branch baseline on Mo2Cap2."""
 
-_base_ = ["./egostan_res101_mo2cap2.py"]
+_base_ = ["./egostan_res101_mo2cap2.py", "./_base_/dual_branch.py"]
 
-model = dict(
-    backbone=dict(length=1, transformer=None),
-    head=dict(
-        lifter=dict(type="DualBranchLifter"),
-        loss_3d=dict(norm="l2"),
-        loss_reconstruction=dict(type="HeatmapReconstructionLoss"),
-    ),
-)
+model = _base_.pop("dual_branch")

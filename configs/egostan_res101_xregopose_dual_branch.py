@@ -1,12 +1,5 @@
 """The dual-branch baseline of Tome et al."""
 
-_base_ = ["./egostan_res101_xregopose_spatial.py"]
+_base_ = ["./egostan_res101_xregopose_spatial.py", "./_base_/dual_branch.py"]
 
-model = dict(
-    backbone=dict(length=1, transformer=None),
-    head=dict(
-        lifter=dict(type="DualBranchLifter"),
-        loss_3d=dict(norm="l2"),
-        loss_reconstruction=dict(type="HeatmapReconstructionLoss"),
-    ),
-)
+model = _base_.pop("dual_branch")

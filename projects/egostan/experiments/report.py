@@ -1,7 +1,6 @@
 """The appendix's tables and its figure 7, from the metrics that `sepose test --out` saved."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from pathlib import Path
@@ -12,6 +11,7 @@ from matplotlib.figure import Figure
 from egostan.datasets import H36MSequenceDataset, Mo2Cap2Dataset, XREgoPoseDataset
 from egostan.evaluation.pose_error import PROTOCOLS
 from sepose.errors import MALFORMED, InputError, blaming
+from sepose.experiments.shared.reports import markdown_table
 from sepose.files import replacing
 
 Runs = dict[str, dict[str, np.ndarray]]
@@ -84,22 +84,16 @@ def _deviation(values: np.ndarray) -> float:
 
 
 def _table(runs: Runs, keys: Sequence[str]) -> str:
-    def text(name: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(name.split()))
-
     def cell(values: np.ndarray | None) -> str:
         if values is None:
             return ""
         return f"{values.mean():.1f}" + (f" ± {_deviation(values):.1f}" if len(values) > 1 else "")
 
-    rows = [
-        ["Model", "Runs", *(text(_label(key)) for key in keys)],
-        ["---"] + ["--:"] * (len(keys) + 1),
-    ]
+    rows = [["Model", "Runs", *map(_label, keys)]]
     for model, metrics in runs.items():
         count = len(next(iter(metrics.values())))
-        rows.append([text(model), str(count), *(cell(metrics.get(key)) for key in keys)])
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+        rows.append([model, str(count), *(cell(metrics.get(key)) for key in keys)])
+    return markdown_table(rows)
 
 
 def _save_bars(runs: Runs, groups: Mapping[str, Sequence[str]], unit: str, path: Path) -> None:

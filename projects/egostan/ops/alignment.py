@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 
 def procrustes(pose: np.ndarray, target: np.ndarray, scale: bool = True) -> np.ndarray:
     """Move, turn and, with `scale`, resize `pose` to fit `target` best. It is never mirrored."""
     centred, centre = pose - pose.mean(0), target.mean(0)
-    left, strengths, right = np.linalg.svd(centred.T @ (target - centre))
-    signs = np.array([1, 1, np.sign(np.linalg.det(left @ right))])
-    size = (strengths * signs).sum() / max((centred**2).sum(), 1e-12) if scale else 1
-    return size * centred @ (left * signs) @ right + centre
+    turned = Rotation.align_vectors(target - centre, centred)[0].apply(centred)
+    size = (turned * (target - centre)).sum() / max((centred**2).sum(), 1e-12) if scale else 1
+    return size * turned + centre
 
 
 def with_bone_lengths(

@@ -1,7 +1,6 @@
 """From a video to the files of its 3D poses."""
 
 import csv
-import json
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -11,14 +10,14 @@ from tqdm import tqdm
 
 from egostan.video.overlay import beside_skeleton
 from egostan.video.streaming import PoseStream
-from sepose import InputError, load_model
+from sepose import load_model
 from sepose.files import replacing
 from sepose.media.reading import open_footage
 from sepose.media.writing import video_writer
+from sepose.results.folder import RECORD, earlier_results, write_record
 from sepose.results.trc import trc_writer
 
-FORMAT_VERSION = 1
-OUTPUTS = ("poses.csv", "poses.trc", "poses.mp4", "run.json")
+OUTPUTS = ("poses.csv", "poses.trc", "poses.mp4", RECORD)
 
 
 def predict_footage(
@@ -31,9 +30,8 @@ def predict_footage(
     overwrite: bool = False,
 ) -> int:
     """Write `OUTPUTS` in `folder`, and return the number of frames."""
-    table, trc, video, record = paths = [folder / name for name in OUTPUTS]
-    if not overwrite and any(path.exists() for path in paths):
-        raise InputError(f"{folder}: it holds earlier results. Choose another, or use --overwrite")
+    table, trc, video, _ = (folder / name for name in OUTPUTS)
+    earlier_results(folder, OUTPUTS, overwrite)
     footage = open_footage(source, folder_fps)
     model = load_model(config, checkpoint, device)
     stream = PoseStream(model, str(source))
@@ -61,8 +59,5 @@ def predict_footage(
             add_picture(beside_skeleton(image, upright, model.dataset_meta))
             count += 1
     facts = {"config": config, "checkpoint": checkpoint, "source": str(source), "fps": footage.fps}
-    with replacing(record) as partial:
-        partial.write_text(
-            json.dumps({"version": FORMAT_VERSION, **facts, "frames": count}, indent=2)
-        )
+    write_record(folder, {**facts, "frames": count})
     return count

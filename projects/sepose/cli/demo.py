@@ -1,4 +1,4 @@
-"""Train a stock model and ours on a rendered figure, and compare how steady they are."""
+"""Train a stock model and ours on a rendered figure, and compare how much they jitter."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path

@@ -11,7 +11,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("config", help="a config file, or the name of one in the MMPose wheel")
     add("-o", "--output", required=True, metavar="NEW.py")
-    add("--steady", action="store_true", help="also snap the crops; suits any top-down model")
+    add("--steady", action="store_true", help="also use box snapping; suits any top-down model")
     add("--crops", type=int, default=1, metavar="N", help="with --steady, combine N shifted crops")
     add("--equivariant", action="store_true", help="also use APSResNet and SSPHead, to fine-tune")
     add("--checkpoint", metavar="FILE", help="the weights that --equivariant fine-tunes")

@@ -19,14 +19,9 @@ from sepose.loading.checkpoints import (
     load_all_weights,
     local_checkpoint,
     read_checkpoint,
-    set_all_weights,
 )
 from sepose.loading.data_paths import do_without_absent_files
-from sepose.loading.model_checks import (
-    check_model,
-    check_pretrained_weights,
-    check_starting_weights,
-)
+from sepose.loading.model_checks import check_model, check_starting_weights
 
 _RUNS = itertools.count()
 
@@ -45,20 +40,16 @@ def train(cfg: Config, amp: bool = False) -> Runner:
         cfg.load_from = latest_checkpoint(cfg.work_dir)
     if cfg.get("load_from"):
         cfg.load_from = str(local_checkpoint(cfg.load_from))
-        checkpoint = read_checkpoint(cfg.load_from)
-        if cfg.get("resume") and "optimizer" not in checkpoint:
+        if cfg.get("resume") and "optimizer" not in read_checkpoint(cfg.load_from):
             raise InputError(
                 f"{cfg.load_from}: it holds no optimizer state, so training cannot resume from "
                 "it. To start from its weights, use --cfg-options load_from=FILE"
             )
     runner = _checked_runner(cfg, phases, notes)
-    check_pretrained_weights(bare_model(runner))
-    if cfg.get("load_from"):
-        if cfg.get("resume"):
-            set_all_weights(bare_model(runner), checkpoint, cfg.load_from)
-        else:
-            check_starting_weights(bare_model(runner), checkpoint, cfg.load_from)
-        del checkpoint
+    if cfg.get("resume") and cfg.get("load_from"):
+        load_all_weights(bare_model(runner), cfg.load_from)
+    else:
+        check_starting_weights(bare_model(runner), cfg.get("load_from"))
     with blaming(cfg.filename, "cannot build its optimizer", BAD_CONFIG):
         runner.optim_wrapper = runner.build_optim_wrapper(runner.optim_wrapper)
     runner.register_hook(FiniteHook())

@@ -1,34 +1,41 @@
 """Bootstrap intervals over people."""
 
+import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import bootstrap
 
 RESAMPLES = 1000
-_PERCENTILES = (2.5, 97.5)
 
 
+@dataclass(frozen=True)
 class Estimate:
-    """A statistic of `people` people, and its value on each of a fixed set of resamples.
+    """A statistic of the people whose indices it is given, and how many there are."""
 
-    The resamples depend only on the count, so a difference between two estimates is paired.
-    """
-
-    def __init__(self, statistic: Callable[[np.ndarray], float], people: int) -> None:
-        random = np.random.default_rng(0)
-        self.value = statistic(np.arange(people))
-        self.resampled = np.array(
-            [statistic(random.integers(people, size=people)) for _ in range(RESAMPLES)]
-        )
+    statistic: Callable[[np.ndarray], float]
+    people: int
 
     def summary(self, minus: "Estimate | None" = None) -> dict[str, float]:
-        """The value, and the ends of its 95% interval; or those of a difference."""
-        value, resampled = self.value, self.resampled
-        with np.errstate(invalid="ignore"):  # a model that gives NaN has an infinite EE
-            if minus is not None:
-                value, resampled = value - minus.value, resampled - minus.resampled
-            low, high = np.percentile(resampled, _PERCENTILES)
-        return {"value": float(value), "low": float(low), "high": float(high)}
+        """The value, and the ends of its 95% interval; or those of a paired difference."""
+
+        def statistic(some: np.ndarray) -> float:
+            return self.statistic(some) - (minus.statistic(some) if minus else 0)
+
+        everyone = np.arange(max(self.people, 2)) % self.people  # SciPy refuses a single person
+        # A model that gives NaN has an infinite EE.
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", RuntimeWarning)
+            low, high = bootstrap(
+                [everyone],
+                statistic,
+                n_resamples=RESAMPLES,
+                batch=100,
+                method="percentile",
+                random_state=np.random.default_rng(0),
+            ).confidence_interval
+            return {"value": float(statistic(everyone)), "low": float(low), "high": float(high)}
 
 
 def pooled_mean(errors: np.ndarray) -> Estimate:

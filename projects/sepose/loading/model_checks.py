@@ -48,38 +48,34 @@ def check_model(model: BasePoseEstimator, cfg: Config, phases: list[str]) -> Non
                 )
 
 
-def check_pretrained_weights(model: BasePoseEstimator) -> None:
-    """Refuse initial weights that leave most of a backbone random. MMEngine would only warn."""
-    for network in model.modules():
-        init = getattr(network, "init_cfg", None)
-        if not isinstance(network, ResNet | HRNet) or not isinstance(init, dict):
+def check_starting_weights(model: BasePoseEstimator, load_from: str | None) -> None:
+    """Refuse a start that leaves most of a backbone random, of which MMEngine would only warn."""
+    for place, network in model.named_modules():
+        if not isinstance(network, ResNet | HRNet):
             continue
-        if init["type"] != "Pretrained":
-            continue
-        with blaming(init["checkpoint"], "cannot read the initial weights", BAD_CONFIG):
-            checkpoint = CheckpointLoader.load_checkpoint(init["checkpoint"], "cpu")
-        saved = {key.removeprefix("module.") for key in checkpoint.get("state_dict", checkpoint)}
-        prefix = init["prefix"].rstrip(".") + "." if init.get("prefix") else ""
-        wanted = [prefix + name for name, _ in network.named_parameters()]
-        if 2 * len(saved.intersection(wanted)) < len(wanted):
-            raise InputError(
-                f"{init['checkpoint']}: it lacks most of the backbone's weights, which are named "
-                f"like {wanted[0]}. Check init_cfg's checkpoint and prefix"
-            )
-
-
-def check_starting_weights(model: BasePoseEstimator, checkpoint: dict, source: str) -> None:
-    """Refuse a `load_from` that leaves most of a backbone random, if nothing else fills it."""
-    saved = checkpoint.get("state_dict", checkpoint)
-    shapes = {key.removeprefix("module."): getattr(saved[key], "shape", None) for key in saved}
-    for prefix, network in model.named_modules():
-        pretrained = parts_of_type(getattr(network, "init_cfg", None), ["Pretrained"])
-        if pretrained or not isinstance(network, ResNet | HRNet):
-            continue
-        wanted = list(network.named_parameters(prefix))
-        unset = [name for name, weights in wanted if shapes.get(name) != weights.shape]
-        if 2 * len(unset) > len(wanted):
+        starts = [
+            (init["checkpoint"], init.get("prefix") or "")
+            for _, init in parts_of_type(network.init_cfg, ["Pretrained"])
+        ] + ([(load_from, place)] if load_from else [])
+        wanted = unset = {name: weights.shape for name, weights in network.named_parameters()}
+        for source, prefix in starts:
+            saved = _shapes(source, prefix)
+            unset = {name: shape for name, shape in unset.items() if saved.get(name) != shape}
+        if starts and 2 * len(unset) > len(wanted):
             raise InputError(
                 f"{source}: it is for another network: {len(unset)} of the backbone's "
-                f"{len(wanted)} weights do not fit, such as {unset[0]}. Check load_from"
+                f"{len(wanted)} weights do not fit, such as {next(iter(unset))}. Check load_from, "
+                "or init_cfg's checkpoint and prefix"
             )
+
+
+def _shapes(source: str, prefix: str) -> dict[str, object]:
+    """The shapes of the weights under `prefix` in a checkpoint, by the rest of their names."""
+    with blaming(source, "cannot read the initial weights", BAD_CONFIG):
+        checkpoint = CheckpointLoader.load_checkpoint(source, "cpu")
+    prefix = prefix and prefix.rstrip(".") + "."
+    return {
+        name.removeprefix(prefix): getattr(weights, "shape", None)
+        for key, weights in checkpoint.get("state_dict", checkpoint).items()
+        if (name := key.removeprefix("module.")).startswith(prefix)
+    }

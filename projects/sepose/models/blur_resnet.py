@@ -7,7 +7,7 @@ from mmpose.registry import MODELS
 from torch import nn
 
 from sepose.errors import InputError
-from sepose.ops.blur import BlurHalving, BlurThenConv2d
+from sepose.ops.blur import BinomialBlur, blur_input
 
 
 @MODELS.register_module()
@@ -21,9 +21,10 @@ class BlurResNet(ResNet):
         super().__init__(depth, **options)
         if not set(self.strides) <= {1, 2} or self.avg_down:
             raise InputError("BlurResNet needs strides of 1 or 2, and avg_down=False")
-        self.maxpool = nn.Sequential(nn.MaxPool2d(3, stride=1, padding=1), BlurHalving())
+        halve = BinomialBlur(self.stem_channels, 2, taps=3, replicate=True)
+        self.maxpool = nn.Sequential(nn.MaxPool2d(3, stride=1, padding=1), halve)
         for conv in remove_strides(self):
-            conv.__class__ = BlurThenConv2d
+            blur_input(conv, 2, taps=3, replicate=True)
 
 
 def remove_strides(resnet: ResNet) -> list[nn.Conv2d]:

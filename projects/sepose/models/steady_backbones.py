@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from sepose.errors import InputError
 from sepose.models.blur_resnet import remove_strides
-from sepose.ops.binomial import BinomialBlur, blur_input
+from sepose.ops.blur import BinomialBlur, blur_input
 
 
 @MODELS.register_module()

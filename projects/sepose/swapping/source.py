@@ -5,14 +5,16 @@ import os
 from pathlib import Path
 from typing import Any
 
+from yapf.yapflib.yapf_api import FormatCode
+
 from sepose.loading.configs import MMPOSE_CONFIGS, Place
 
-_WIDTH = 100
+_STYLE = {"column_limit": 100, "split_before_first_argument": True}
 
 
 def assignment(name: str, value: Any) -> str:
     """`name = value`, on one line if it fits."""
-    return f"{name} = {_wrapped(value, '', len(name) + 3)}"
+    return FormatCode(f"{name} = {_source(value)}\n", style_config=_STYLE)[0].rstrip()
 
 
 def in_base(place: Place) -> str:
@@ -38,28 +40,7 @@ def _is_name(key: object) -> bool:
     return isinstance(key, str) and key.isidentifier() and not keyword.iskeyword(key)
 
 
-def _parts(value: Any) -> tuple[str, list[tuple[str, Any]], str] | None:
+def _source(value: Any) -> str:
     if isinstance(value, dict) and all(map(_is_name, value)):
-        return "dict(", [(f"{key}=", item) for key, item in value.items()], ")"
-    if isinstance(value, list):
-        return "[", [("", item) for item in value], "]"
-    return None
-
-
-def _flat(value: Any) -> str:
-    if (parts := _parts(value)) is None:
-        return repr(value)
-    opening, items, closing = parts
-    return opening + ", ".join(label + _flat(item) for label, item in items) + closing
-
-
-def _wrapped(value: Any, indent: str, used: int) -> str:
-    flat, parts = _flat(value), _parts(value)
-    if parts is None or used + len(flat) < _WIDTH:
-        return flat
-    opening, items, closing = parts
-    inner = indent + "    "
-    lines = [
-        f"{inner}{label}{_wrapped(item, inner, len(inner + label))},\n" for label, item in items
-    ]
-    return f"{opening}\n{''.join(lines)}{indent}{closing}"
+        return "dict(" + ", ".join(f"{key}={_source(item)}" for key, item in value.items()) + ")"
+    return f"[{', '.join(map(_source, value))}]" if isinstance(value, list) else repr(value)

@@ -13,8 +13,8 @@ from sepose.loading.models import load_model
 from sepose.models.multi_crop import require_crop_count
 from sepose.swapping.codec import codec_lines, gdpe_applies, require_top_down
 from sepose.swapping.equivariant import fine_tuning_lines, network_lines
+from sepose.swapping.snapping import multi_crop_lines, snapping_lines
 from sepose.swapping.source import assignment, base_reference
-from sepose.swapping.steady import multi_crop_lines, snapping_lines
 
 
 def swap(
@@ -95,7 +95,7 @@ def _child_config(
     if cfg.get("work_dir") or output.stem == Path(cfg.filename).stem:
         # Training in the parent's folder would replace its checkpoints.
         setup.append(assignment("work_dir", f"{Path(work_dir(cfg)).as_posix()}_{output.stem}"))
-    summary = "steadied, with EE" if steady else "with the GDPE codec and EE"
+    summary = "with box snapping and EE" if steady else "with the GDPE codec and EE"
     if equivariant:
         summary = "made equivariant, to be fine-tuned"
     sections = [

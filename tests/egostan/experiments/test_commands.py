@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import h5py
@@ -65,7 +66,7 @@ def test_report_gives_mean_and_deviation_and_keeps_names_as_text(tmp_path):
             str(tmp_path),
         ]
     )
-    tables = (tmp_path / "tables.md").read_text()
+    tables = re.sub(" +", " ", (tmp_path / "tables.md").read_text())
     assert "lower body joints\n\n| Model | Runs | LeftFoot |" in tables
     assert tables.count("| FMT | 3 | 42.0 ± 2.0 |") == 4
     assert r"| \_a\|\<b\> \$\\x\$ | 1 | 40.0 |" in tables

@@ -119,6 +119,6 @@ def test_initial_weights_that_match_nothing(coco, checkpoint, tmp_path):
     init = "model.backbone.init_cfg"
     options = (*ONE_EPOCH, f"{init}.type=Pretrained", f"{init}.checkpoint={checkpoint}")
     options += (f"{init}._delete_=True",)
-    assert "lacks most of the backbone" in refusal(main, *arguments(coco, tmp_path, *options))
+    assert "is for another network" in refusal(main, *arguments(coco, tmp_path, *options))
     main(arguments(coco, tmp_path, *options, f"{init}.prefix=backbone"))
     assert (tmp_path / "epoch_1.pth").is_file()

@@ -8,7 +8,7 @@ from mmpose.registry import MODELS
 from sepose import InputError, load_model
 from sepose.loading.checkpoints import read_checkpoint
 from sepose.loading.configs import read_config
-from sepose.ops.binomial import BinomialBlur
+from sepose.ops.blur import BinomialBlur
 from sepose.synthetic.coco import render_photo
 from tests.support import enliven, run
 

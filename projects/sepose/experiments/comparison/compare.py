@@ -76,7 +76,7 @@ def compare(
     }
     (folder / "compare.html").unlink(missing_ok=True)  # or a stop below would leave a stale page
     save_json(report, folder / "compare.json")
-    column, worst = _least_steady(measured)
+    column, worst = _most_jitter(measured)
     animations = [animate_person(contenders, chosen[index]) for index in worst]
     save_page(report, animations, column, folder / "compare.html")
     return report
@@ -162,7 +162,7 @@ def _summary(model: _Measured, first: _Measured) -> dict:
     }
 
 
-def _least_steady(measured: list[_Measured]) -> tuple[str, list[int]]:
+def _most_jitter(measured: list[_Measured]) -> tuple[str, list[int]]:
     """The column that ranks people, and those with the highest mean EE over all the models."""
     columns = list(measured[0].errors)
     column = next((c for c in reversed(columns) if c.startswith("window")), columns[-1])

@@ -19,7 +19,7 @@ _GLYPHS = {"o": "●", "s": "■", "^": "▲"}
 
 
 def save_page(report: dict, animations: Sequence[Animation], ranked_by: str, path: Path) -> None:
-    """Render `report`, and the people who are least steady in the column `ranked_by`."""
+    """Render `report`, and the people who jitter most in the column `ranked_by`."""
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,

@@ -1,4 +1,4 @@
-"""One checkpoint as it is, with GDPE, and steadied."""
+"""One checkpoint as it is, with GDPE, and with box snapping."""
 
 from pathlib import Path
 

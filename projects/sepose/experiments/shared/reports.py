@@ -8,8 +8,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from tabulate import tabulate
+
 from sepose.errors import blaming
 from sepose.files import replacing, require_free
+
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|\b_|_\b")  # within a word, an underscore is plain
 
 
 def prepare_output(report: Path, overwrite: bool) -> None:
@@ -51,11 +55,6 @@ def with_interval(estimate: dict, digits: int = 2) -> str:
 
 def markdown_table(rows: Sequence[Sequence[str]]) -> str:
     """The first row is the header. It lines up in a terminal too."""
-    rows = [[re.sub(r"([\\|<\[])", r"\\\1", " ".join(cell.split())) for cell in r] for r in rows]
-    widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
-    rule = ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])]
-    lines = [
-        [row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]
-        for row in [rows[0], rule, *rows[1:]]
-    ]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    header, *body = ([_MARKUP.sub(r"\\\g<0>", " ".join(c.split())) for c in row] for row in rows)
+    sides = ["left"] + ["right"] * (len(header) - 1)
+    return tabulate(body, header, "pipe", colalign=sides, disable_numparse=True)

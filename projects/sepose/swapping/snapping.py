@@ -1,4 +1,4 @@
-"""The lines that steady a top-down model without training it."""
+"""The lines that snap a top-down model's boxes, and combine its crops, with no training."""
 
 from mmengine.config import Config
 

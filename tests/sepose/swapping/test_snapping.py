@@ -63,5 +63,5 @@ def test_one_command_compares_the_swaps(coco, checkpoint, tmp_path):
         (["demo_stock", "--steady", "--crops", 0], "from 1 to 16"),
     ],
 )
-def test_what_cannot_be_steadied_is_refused(arguments, reason, tmp_path):
+def test_what_cannot_be_snapped_is_refused(arguments, reason, tmp_path):
     assert reason in refusal(main, "swap", *arguments, "-o", tmp_path / "new.py")
