@@ -3,7 +3,10 @@ PYTHON ?= $(shell for name in python3.11 python3.10 python3; do \
 	&& echo $$name && break; done)
 BIN := .venv/bin
 
-.PHONY: setup demo test lint
+# Compiling only the modules that get imported, once, is far quicker than compiling all of them.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: setup demo test lint pytest
 
 setup: .venv/installed
 
@@ -11,8 +14,8 @@ setup: .venv/installed
 	@test -n "$(PYTHON)" || { echo "SEPose needs Python 3.10 or 3.11. Install one, or name it:" \
 		"make PYTHON=/path/to/python3.11" >&2; exit 1; }
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --editable '.[dev]'
-	$(BIN)/python -c 'import sepose'
+	$(BIN)/pip install --no-compile --editable '.[dev]'
+	$(BIN)/python -c 'import sepose.models'
 	touch $@
 
 demo: setup
@@ -24,5 +27,8 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+pytest: setup
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
+
+test: setup
+	$(MAKE) --jobs 2 lint pytest

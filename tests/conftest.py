@@ -1,7 +1,11 @@
+import functools
+import gc
+
 import pytest
+from mmengine.config import utils as config_utils
 from mmengine.registry import init_default_scope
 
-import sepose  # noqa: F401
+import sepose.models  # noqa: F401
 from sepose.cli import main
 from sepose.synthetic.coco import write_coco
 from tests.support import TWO_PLAIN_EPOCHS
@@ -9,6 +13,19 @@ from tests.support import TWO_PLAIN_EPOCHS
 
 def pytest_addoption(parser):
     parser.addoption("--whole-zoo", action="store_true", help="swap every config in MMPose's wheel")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _without_repeated_chores():
+    """Most of a tiny training's time goes on these. Tests in a fresh process still do them."""
+    gc.freeze()  # or each collection would walk every imported module
+    with pytest.MonkeyPatch.context() as patch:
+        # MMEngine lays out the whole config for each log and checkpoint,
+        patch.setattr("mmengine.config.config.FormatCode", lambda text, **_: (text, False))
+        # and reads MMPose's whole model index for each `mmpose::` base.
+        find = functools.cache(config_utils._get_external_cfg_path)
+        patch.setattr("mmengine.config.config._get_external_cfg_path", find)
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -74,6 +74,7 @@ def test_validation_shares_no_sequence_with_training_or_testing(name, request, t
         }
         for phase in ("train", "val", "test")
     )
+    assert all((train_set, val_set, test_set))
     assert not val_set & (train_set | test_set)
     assert not train_set & test_set
 

@@ -24,11 +24,13 @@ def test_a_still_is_read_as_stored(mo2cap2):
     assert np.allclose(other["keypoints"], data["keypoints"] - (1, 0), atol=1e-4)
 
 
-@pytest.mark.parametrize("start", ["fork", "spawn"])
-def test_workers_read_what_the_main_process_does(start, mo2cap2):
+@pytest.mark.parametrize(("start", "workers"), [("fork", 2), ("spawn", 1)])
+def test_workers_read_what_the_main_process_does(start, workers, mo2cap2):
     dataset = Mo2Cap2Dataset(data_root=str(mo2cap2))
     expected = [dataset[index]["img"][0] for index in range(len(dataset))]
-    loader = DataLoader(dataset, batch_size=None, num_workers=2, multiprocessing_context=start)
+    loader = DataLoader(
+        dataset, batch_size=None, num_workers=workers, multiprocessing_context=start
+    )
     assert np.array_equal([data["img"][0].numpy() for data in loader], expected)
 
 

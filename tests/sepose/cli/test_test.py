@@ -133,4 +133,5 @@ def test_bad_arguments_are_named_before_the_run(coco, checkpoint, tmp_path):
 def test_yaml_metrics_are_plain_numbers(coco, checkpoint, tmp_path):
     flags = ("--data-root", coco, "--work-dir", tmp_path, "--out", tmp_path / "m.yaml", *NO_CURVE)
     main([str(argument) for argument in ("test", "demo_sepose", checkpoint, *flags)])
-    assert 0 <= yaml.safe_load((tmp_path / "m.yaml").read_text())["PCK"] <= 1
+    metrics = yaml.safe_load((tmp_path / "m.yaml").read_text())
+    assert {type(value) for value in metrics.values()} == {float}

@@ -4,6 +4,7 @@ import torch
 
 from sepose.cli import main
 from sepose.experiments.bench import measuring, pairs
+from sepose.experiments.shared import timing
 from tests.support import refusal, run
 
 
@@ -16,11 +17,17 @@ def test_each_pair_runs_and_is_reported(tmp_path, capsys, monkeypatch):
     report, printed = json.loads((tmp_path / "bench.json").read_text()), capsys.readouterr().out
     assert (report["version"], len(report["rows"])) == (1, 7)
     for row in report["rows"]:
-        of_medians = row["ours"]["median"] / row["peer"]["median"]
-        assert row["ratio"]["least"] <= of_medians <= row["ratio"]["most"]
         assert row["name"] in printed
     assert "exists already" in refusal(main, "bench", "--json", tmp_path / "bench.json")
     assert "no such video" in refusal(main, "bench", "--video", tmp_path / "absent.mp4")
+
+
+def test_ratios_are_taken_round_by_round_for_each_unit_after_a_warm_up(monkeypatch):
+    monkeypatch.setattr(timing, "_seconds", lambda job: job())
+    ours, peer = iter([99, 2, 8, 12]).__next__, iter([99, 4, 1, 3]).__next__
+    (row,) = measuring._measured(pairs.Pair("scripted", ours, peer, units=(2, 1)), 3, "cpu")
+    assert row["ours"] == {"median": 4000, "least": 1000, "most": 6000}
+    assert row["ratio"] == {"median": 2, "least": 0.25, "most": 4}
 
 
 def test_peak_memory_by_hand():

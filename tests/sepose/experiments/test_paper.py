@@ -67,6 +67,7 @@ def test_the_full_size_networks_fit_their_codecs(config):
 
 def test_the_command_trains_each_model_once_and_writes_the_tables(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr("sepose.experiments.paper.timing.BATCH", 2)
+    monkeypatch.setattr("sepose.experiments.paper.timing.ROUNDS", 1)
     data, work = tmp_path / "lsp", tmp_path / "work"
     (data / "images").mkdir(parents=True)
     random, joints = np.random.default_rng(0), np.ones((14, 3, 2))

@@ -24,7 +24,7 @@ def test_every_config_agrees_with_itself_and_predicts(name):
     model = load_model(name, device="cpu")
     (person,) = inference_topdown(model, render_photo(np.random.default_rng(0))[0])
     assert person.pred_instances.keypoints.shape == (1, model.dataset_meta["num_keypoints"], 2)
-    assert np.isfinite(person.pred_instances.keypoints).all()
+    assert person.pred_instances.keypoint_scores.max() > 0  # a broken map scores 0
 
 
 @pytest.mark.parametrize("name", ["demo_sepose", "sepose_res50_mpii", "paper/lsp/ours"])
