@@ -6,6 +6,7 @@ import importlib.util
 import pickle
 import sys
 import types
+import warnings
 from collections import Counter, OrderedDict
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -24,6 +25,8 @@ TRACING_EXPORTER: dict[str, Any] = {"dynamo": False} if torch.__version__ >= "2.
 
 def apply() -> None:
     """Make MMPose importable, and its checkpoints loadable. Call before importing it."""
+    for outdated_call in ("`torch.cuda.amp.autocast", "torch.meshgrid: in an upcoming"):
+        warnings.filterwarnings("ignore", outdated_call)  # in RTMPose and YOLOX, on every run
     _stand_in_for_compiled_ops()
     if TORCH_RESTRICTS_PICKLES:
         allowed = [(value, name) for name, value in _checkpoint_globals().items()]

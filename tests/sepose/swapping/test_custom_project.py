@@ -6,7 +6,7 @@ import shutil
 import torch
 
 import sepose
-from sepose.loading.configs import find_config
+from sepose.loading.configs import read_config
 from tests.support import enliven, python
 
 MODULE = """
@@ -35,7 +35,7 @@ dataset_info = dict(
 CONFIG = """
 _base_ = ["mmpose::{hrnet}"]
 custom_imports = dict(imports=["glove_parts"])
-model = dict(head=dict(out_channels=21))
+model = dict(head=dict(out_channels=21), backbone=dict(extra={thin}))
 test_dataloader = dict(
     num_workers=0,
     dataset=dict(
@@ -44,6 +44,7 @@ test_dataloader = dict(
 )
 test_evaluator = [dict(type="GloveError")]
 """
+THIN = {f"stage{n}": {"num_modules": 1, "num_blocks": (1,) * n} for n in (1, 2, 3, 4)}
 HRNET = "hand_2d_keypoint/topdown_heatmap/onehand10k/td-hm_hrnetv2-w18_udp-8xb64-210e_onehand10k-256x256.py"  # noqa: E501
 
 
@@ -59,13 +60,15 @@ def test_a_21_keypoint_hrnet_udp_project_is_swapped_tested_and_compared(coco, tm
     (project / "glove_parts.py").write_text(MODULE)
     (project / "skeleton.py").write_text(SKELETON)
     (project / "configs").mkdir()
-    (project / "configs/old.py").write_text(CONFIG.format(hrnet=HRNET))
-    weights = enliven(sepose.load_model(find_config(HRNET))).state_dict()
+    (project / "configs/old.py").write_text(CONFIG.format(hrnet=HRNET, thin=THIN))
+    thin = read_config(HRNET)
+    thin.merge_from_dict({"model.backbone.extra": THIN})
+    weights = enliven(sepose.load_model(thin)).state_dict()
     torch.save({"state_dict": weights}, project / "w.pth")
 
     commands = [
         "swap configs/old.py -o new.py",
-        "test new.py w.pth --out metrics.json --cfg-options default_hooks.equivariance.curve=False",
+        "test new.py w.pth --out metrics.json --cfg-options default_hooks.equivariance.modes=box",
         "compare --model old configs/old.py w.pth --model new new.py w.pth --no-curve --modes box",
     ]
     # -I keeps the folder off the path, as it is under the `sepose` command.
