@@ -34,6 +34,14 @@ def links_of(parents: Sequence[int]) -> list[tuple[int, int]]:
     return [(parent, joint) for joint, parent in enumerate(parents) if parent != joint]
 
 
+def usual_links(joints: Sequence[str]) -> list[tuple[int, int]]:
+    """The bones of a body, among the joints that have the usual names."""
+    named = [(ATHLETE_JOINTS[a], ATHLETE_JOINTS[b]) for a, b in ATHLETE_LINKS]
+    if "neck" not in joints:
+        named += [("left_shoulder", "right_shoulder"), ("left_hip", "right_hip")]
+    return [(joints.index(a), joints.index(b)) for a, b in named if a in joints and b in joints]
+
+
 def side_of(joint: str) -> str | None:
     """'left', 'right', or None for a joint on the midline."""
     match = _SIDE.match(joint)

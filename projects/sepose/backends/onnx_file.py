@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sepose.backends.posing import CropModel, PoseFacts, usual_links
+from sepose.backends.posing import CropModel, PoseFacts
 from sepose.backends.runtimes import choose_runtime, open_session, require_packages
 from sepose.errors import MALFORMED, InputError, blaming
+from sepose.skeleton import usual_links
 
 FORMAT_VERSION = 2  # version 1 held only `joints` and `use_udp`
 

@@ -9,7 +9,7 @@ import numpy as np
 from sepose.backends.runtimes import Session
 from sepose.errors import InputError
 from sepose.media.warping import smooth_warp
-from sepose.skeleton import ATHLETE_JOINTS, ATHLETE_LINKS
+from sepose.skeleton import usual_links
 
 MIN_SCORE = 0.2  # of a heatmap's peak
 PADDING = 1.25
@@ -135,11 +135,3 @@ def turned_axes(turns: np.ndarray) -> np.ndarray:
     """(N, 2, 2) rows: where each box's x and y point in the image, once turned clockwise."""
     cos, sin = np.cos(np.radians(turns)), np.sin(np.radians(turns))
     return np.array([[cos, sin], [-sin, cos]]).transpose(2, 0, 1)
-
-
-def usual_links(joints: Sequence[str]) -> list[tuple[int, int]]:
-    """The bones of a body, among the joints that have the usual names."""
-    named = [(ATHLETE_JOINTS[a], ATHLETE_JOINTS[b]) for a, b in ATHLETE_LINKS]
-    if "neck" not in joints:
-        named += [("left_shoulder", "right_shoulder"), ("left_hip", "right_hip")]
-    return [(joints.index(a), joints.index(b)) for a, b in named if a in joints and b in joints]

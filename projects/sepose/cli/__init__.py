@@ -6,6 +6,7 @@ from sepose.cli.dispatch import dispatch
 
 COMMANDS = (
     "predict",
+    "refine",
     "analyse",
     "analyze",
     "filter",

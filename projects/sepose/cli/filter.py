@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from sepose.cli.foreign_options import add_foreign_arguments, import_foreign
 from sepose.cli.result_options import (
     add_export_arguments,
     add_filter_arguments,
@@ -17,12 +18,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("results", type=Path, help="the folder, its keypoints.csv, or a batch's")
     add_filter_arguments(parser, required=True)
     add_export_arguments(parser)
+    add_foreign_arguments(parser)
 
 
 def run(options: Namespace) -> None:
     smoothing = smoothing_from(options)
     assert smoothing, "the parser requires one"
     smoothing.check()
+    import_foreign(options)
 
     def work(path: Path) -> None:
         saved = Saved.read(path)

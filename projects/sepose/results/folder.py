@@ -11,6 +11,7 @@ VERSION = 1
 KEYPOINTS, FRAMES, RECORD = "keypoints.csv", "frames.csv", "run.json"
 OVERLAY_VIDEO, OVERLAY_IMAGE = "overlay.mp4", "overlay.jpg"
 PLOTS = "trajectories"
+PLOT_FILES = f"{PLOTS}/person_*.png"
 REFINED, TRUST = "refined", "trust.json"
 CORRECTIONS = "corrections.txt"  # the user's own, so never among the results to replace
 EXPORT_FILES = {
@@ -29,7 +30,7 @@ ANALYSIS_FILES = tuple(
     )
 )
 _OWN = (
-    *(KEYPOINTS, FRAMES, RECORD, TRUST, f"{PLOTS}/person_*.png"),
+    *(KEYPOINTS, FRAMES, RECORD, TRUST, PLOT_FILES),
     *(*EXPORT_FILES.values(), POSE2SIM_SKELETON, *ANALYSIS_FILES),
 )
 _FILTERED = ("butterworth_*hz", "one_euro_*hz")

@@ -76,7 +76,7 @@ class Table:
         for person, rows in self.people().items():
             first, last = self.frame_of[rows[[0, -1]]].tolist()
             places = self.frame_of[rows] - first
-            poses = np.full((last + 1 - first, len(self.joints), 3), np.nan)
+            poses = np.full((last + 1 - first, *self.poses.shape[1:]), np.nan)
             marks = np.full(poses.shape[:2], SEEN, np.uint8)
             poses[places] = self.poses[rows]
             if self.marks is not None:
@@ -84,12 +84,13 @@ class Table:
             tracks[person] = Track(first, self.times[first : last + 1], poses, marks)
         return tracks
 
-    def with_tracks(self, tracks: Mapping[int, Track]) -> "Table":
-        """The same frames with other people, who have a row wherever they have a position."""
-        count = len(self.joints)
-        parts = [(*np.zeros((2, 0), int), np.zeros((0, count, 3)), np.zeros((0, count), np.uint8))]
+    def with_tracks(self, tracks: Mapping[int, Track], gaps: bool = False) -> "Table":
+        """The same frames with other people, who keep their empty rows only if `gaps`."""
+        parts = [
+            (*np.zeros((2, 0), int), self.poses[:0], np.zeros((0, len(self.joints)), np.uint8))
+        ]
         for person, track in tracks.items():
-            there = np.flatnonzero(~np.isnan(track.points).all((1, 2)))
+            there = np.flatnonzero(gaps | ~np.isnan(track.points).all((1, 2)))
             who = np.full(len(there), person)
             parts.append((track.first + there, who, track.poses[there], track.marks[there]))
         frame_of, person_of, poses, marks = map(np.concatenate, zip(*parts, strict=True))

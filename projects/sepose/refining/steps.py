@@ -1,0 +1,100 @@
+"""From a raw table to a refined one: people, then sides, then paths."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+from tqdm import tqdm
+
+from sepose.media.clock import frame_rate
+from sepose.refining.corrections import BLANK, SWAP, Correction, apply_corrections
+from sepose.refining.joining import find_joins
+from sepose.refining.judging import judge, moments_of, warnings_about
+from sepose.refining.scales import body_sizes, confidences
+from sepose.refining.settings import Settings
+from sepose.refining.sides import FACE, find_swaps, paired_joints, swap_sides
+from sepose.refining.smoothing import smooth
+from sepose.results.table import FILLED, REPAIRED, SEEN, Table, Track
+from sepose.results.trust import Moment, Trust
+
+
+def refine_table(
+    table: Table,
+    settings: Settings | None = None,
+    flow: np.ndarray | None = None,
+    corrections: Sequence[Correction] = (),
+    cuts: Sequence[int] = (),
+) -> tuple[Table, Trust]:
+    """The refined table, and how far to trust it.
+
+    Args:
+        flow: (R, K, 3) for the table's rows, from a `FlowGatherer`.
+        cuts: the numbers of the frames at which a new shot begins.
+    """
+    settings = settings or Settings()
+    # Each keypoint carries its flow along, through every change of person and side.
+    carried = np.full(table.poses.shape, np.nan, np.float32) if flow is None else flow
+    table = replace(table, poses=np.concatenate([table.poses, carried], -1))
+
+    pieces = table.tracks()
+    joins = find_joins(pieces, table.times[np.isin(table.numbers, cuts)].tolist(), settings)
+    joined = _renumbered(table, joins).tracks()
+    places = {piece: (person, pieces[piece].frames) for piece, person in joins.items()}
+    seams = {(person, frames.start): piece for piece, (person, frames) in places.items()}
+    del pieces
+    if corrections:
+        joined = apply_corrections(table.with_tracks(joined, True), corrections, places).tracks()
+
+    fps = frame_rate(table.times)
+    least = min(settings.shortest_track * fps, len(table.times) / 2)
+    tracks, moments = {}, {}
+    for person, track in tqdm(joined.items(), "Refining", unit="person", delay=2):
+        kept = ~np.isnan(track.points[..., 0]) & (track.marks & BLANK == 0)
+        if kept.any(1).sum() >= least - 1e-6:
+            tracks[person], moments[person] = refine_track(track, table.joints, settings)
+    for (person, frame), piece in seams.items():
+        time = float(table.times[frame])
+        if person in moments:
+            moments[person].append(Moment(time, time, f"joined with the tracker's person {piece}"))
+    tracks = {person: t for person, t in tracks.items() if not np.isnan(t.points).all()}
+    refined = replace(table, poses=table.poses[..., :3]).with_tracks(tracks)
+    tracks = refined.tracks()
+    people = [judge(n, track, table.joints, moments[n]) for n, track in tracks.items()]
+    return refined, Trust(people, flow is not None, warnings_about(tracks, table.joints))
+
+
+def refine_track(
+    track: Track, joints: Sequence[str], settings: Settings
+) -> tuple[Track, list[Moment]]:
+    """One person, whose poses carry their flow and whose marks are the user's requests."""
+    times, poses = track.times, track.poses
+    sizes = body_sizes(times, track.points)
+    exchanged, moments = np.zeros(track.marks.shape, bool), []
+    for limb, pairs in paired_joints(joints).items():
+        found = np.zeros(len(times), bool)
+        if limb != FACE:
+            found = find_swaps(times, poses[:, pairs, :2], sizes, settings)
+        asked = track.marks[:, pairs[0, 0]] & SWAP > 0
+        poses = swap_sides(poses, pairs, found ^ asked)
+        exchanged[np.ix_(found ^ asked, pairs.ravel())] = True
+        moments += moments_of(times, found & ~asked, f"left and right {limb} were exchanged")
+
+    blank = track.marks & BLANK > 0
+    points, scores, flow = np.split(poses, [2, 3], -1)
+    points = np.where(blank[..., None], np.nan, points)
+    flow = np.where(blank[..., None], np.nan, flow)
+    seen = ~np.isnan(points[..., 0])
+    sureness = confidences(scores[..., 0], seen)
+    paths, outliers = smooth(times, points, sureness, flow, sizes, settings)
+    paths[blank] = np.nan
+    marks = np.select(
+        [np.isnan(paths[..., 0]), ~seen, outliers | exchanged], [SEEN, FILLED, REPAIRED], SEEN
+    )
+    poses = np.concatenate([paths, scores], -1)
+    return replace(track, poses=poses, marks=marks.astype(np.uint8)), moments
+
+
+def _renumbered(table: Table, numbers: Mapping[int, int]) -> Table:
+    people, places = np.unique(table.person_of, return_inverse=True)
+    renumbered = np.array([numbers.get(person, person) for person in people.tolist()], int)
+    return replace(table, person_of=renumbered[places], marks=None)
