@@ -17,6 +17,7 @@ FROM_THE_SIDE = {
     "trunk": ("shoulder", "hip"),
 }
 FROM_THE_FRONT = ("knee_valgus", "hip_abduction", "shoulder_abduction", "trunk_side_lean")
+_KNEE = (-40, 170)  # no knee bends further, so a joint is misplaced
 _DOWN = np.array([0, -1])
 
 
@@ -34,8 +35,9 @@ def angles(body: Body) -> dict[str, np.ndarray]:
                 *(("shoulder", "elbow"), ("elbow", "wrist")),
             )
         )
+        knee = forward * turn_between(shank, thigh)
         sided = {
-            "knee": _past_straight(forward * turn_between(shank, thigh)),
+            "knee": np.where((knee > _KNEE[0]) & (knee < _KNEE[1]), knee, np.nan),
             "hip": _past_straight(forward * turn_between(trunk, thigh)),
             "ankle": _past_straight(forward * turn_between(shank, foot)) - 90,
             "shoulder": _past_straight(forward * turn_between(trunk, arm), 120),

@@ -142,11 +142,11 @@ def _doubts_of_the_clip(saved: Saved, overlay: Path | None, played: np.ndarray) 
         return []
     found = []
     if saved.table.marks is None:
-        found.append(Doubt("These keypoints are raw. `sepose refine` makes the figures steadier."))
+        found.append(Doubt("These keypoints are raw. Run sepose refine for steadier figures."))
     source = find_video(saved.folder, saved.record)
     if video := source or overlay:
-        start, end = played[[0, -1]] - (0 if source else played[0])
-        if (moves := camera_moves(video, start, end)) is not None:
+        table = replace(saved.table, times=played - (0 if source else played[0]))
+        if (moves := camera_moves(video, table)) is not None:
             return found + [CAMERA_MOVES] * moves
     return [*found, Doubt("With no video to check, the camera is taken to be still.")]
 

@@ -16,7 +16,7 @@ _SLOWEST_LANDING = 1.3  # leg lengths a second, as after a jump of 6 cm
 _TOUCH = 2 / 3  # of their fastest fall
 _GLANCE = 0.15  # seconds around an event in which to look
 _LEVEL = 0.15  # leg lengths between feet, or between floors, that count as level
-_LONGEST_FLIGHT = 2.0  # seconds, as on a trampoline
+_FLIGHTS = (0.2, 2.0)  # seconds, from a hop of 5 cm to a trampoline
 _MASSES = {"shoulder": 0.36, "hip": 0.4, "knee": 0.17, "ankle": 0.07}
 
 
@@ -39,13 +39,15 @@ class Jump:
 
 
 def find_jumps(body: Body) -> list[Jump]:
+    """Whole jumps, and landings whose take-off was not seen."""
     times = body.times
     centre = _centre_of_mass(body)
+    height = centre[:, 1].copy()
     rising = body.velocity(centre)[:, 1]
     toes = np.array([body[f"{side}_big_toe"] for side in SIDES])
     toes_rising = np.array([body.velocity(toe)[:, 1] for toe in toes])
-    floors = toes[..., 1] - np.fmin(*toes[..., 1])
-    low = floors / body.leg < _LEVEL
+    floor = np.fmin(*toes[..., 1])
+    low = (toes[..., 1] - floor) / body.leg < _LEVEL
     landings = _landings(times, rising, toes_rising, low)
     # A take-off is a landing played backwards.
     reverse = _landings(-times[::-1], -rising[::-1], -toes_rising[:, ::-1], low[:, ::-1])
@@ -59,13 +61,17 @@ def find_jumps(body: Body) -> list[Jump]:
         if jumps and np.isnan(jumps[-1].strikes).all():
             start, end = np.fmax(*jumps[-1].lift_offs), np.fmin(*moments)
             flight = between(times, start, end)
-            if end - start < _LONGEST_FLIGHT and _falls_freely(body, centre, flight):
-                floor = np.fmin(*toes[:, [flight.start - 1, flight.stop], 1])
-                level = bool(np.ptp(floor) < _LEVEL * body.leg[flight.start])
+            if _FLIGHTS[0] < end - start < _FLIGHTS[1] and _falls_freely(body, height, flight):
+                # Landing with tucked legs lengthens a flight just as a lower floor does.
+                drops = [np.ptp(np.interp([start, end], times, y)) for y in (floor, height)]
+                level = bool(np.max(drops) < _LEVEL * body.leg[flight.start])
                 jumps[-1] = Jump(jumps[-1].lift_offs, moments, level)
                 continue
-        jumps.append(Jump(unseen, moments))
-    return jumps
+        # With no flight to confirm it, a landing must follow a real drop, as from a box.
+        fall = between(times, np.fmin(*moments) - 2 * _GLANCE, np.fmin(*moments))
+        if all(np.ptp(y[fall]) > _LEVEL * body.leg[fall.start] for y in (floor, height)):
+            jumps.append(Jump(unseen, moments))
+    return [jump for jump in jumps if not np.isnan(jump.strikes).all()]
 
 
 def _centre_of_mass(body: Body) -> np.ndarray:
@@ -80,14 +86,15 @@ def _landings(
 ) -> list[np.ndarray]:
     """For each landing, the (2,) times at which the feet strike."""
     found = []
-    peaks, _ = find_peaks(np.nan_to_num(-rising), _SLOWEST_LANDING, prominence=_SLOWEST_LANDING / 4)
+    sinking = np.r_[np.nan_to_num(-rising), 0]  # a clip may end before the body has slowed
+    peaks, _ = find_peaks(sinking, _SLOWEST_LANDING, prominence=_SLOWEST_LANDING / 4)
     for peak in peaks:
         before = between(times, times[peak] - 1.5 * _GLANCE, times[peak])
         gain = np.fmax.reduce(rising[before]) - rising[peak]
         if not gain > _FREE_FALL[0] * _GLANCE:
             continue
         strikes = np.full(2, np.nan)
-        near = between(times, times[peak] - _GLANCE, times[peak] + _GLANCE)
+        near = slice(before.start, np.searchsorted(times, times[peak] + _GLANCE))
         for side, falling in enumerate(-toes_rising[:, near]):
             fastest = np.nan_to_num(falling[: peak + 1 - near.start]).argmax()
             time = first_fall(times[near][fastest:], falling[fastest:], falling[fastest] * _TOUCH)
@@ -103,8 +110,8 @@ def _landings(
     return found
 
 
-def _falls_freely(body: Body, centre: np.ndarray, flight: slice) -> bool:
-    times, heights = body.times[flight], centre[flight, 1] / median_of_known(body.leg[flight])
+def _falls_freely(body: Body, height: np.ndarray, flight: slice) -> bool:
+    times, heights = body.times[flight], height[flight] / median_of_known(body.leg[flight])
     seen = ~np.isnan(heights)
     if seen.sum() < 4:
         return False

@@ -23,7 +23,7 @@ _LIFT_OFF_SPEED = {"walk": 0.8, "run": 0.4}
 
 @dataclass(frozen=True)
 class Bout:
-    """Unbroken walking or running. Times are (steps + 2,) seconds, NaN where one was not seen.
+    """Unbroken walking or running. Times are (passings + 1,) seconds, NaN where one was not seen.
 
     In step i, the foot `landing[i]` strikes, and the other lifts off.
     """
@@ -66,7 +66,8 @@ def find_bouts(body: Body, activity: str | None = None) -> list[Bout]:
             strikes[step] = _end_of_swing(times, rear / speed, _STRIKE_SPEED)
             toe = length(toes[1 - side, within] - [ground, 0])
             lift_offs[step] = _end_of_swing(times[::-1], toe[::-1] / speed, _LIFT_OFF_SPEED[kind])
-        bouts.append(Bout(kind, passings, landing, strikes, lift_offs, speed, -ground))
+        if (~np.isnan(strikes)).sum() > 1:
+            bouts.append(Bout(kind, passings, landing, strikes, lift_offs, speed, -ground))
     return bouts
 
 

@@ -107,7 +107,8 @@ def gait(body: Body, bouts: list[Bout], leg_metres: float) -> dict[str, float]:
     steps: dict[tuple[str, int], list[float]] = defaultdict(list)
     for bout in bouts:
         times = np.diff(bout.strikes)
-        places = np.choose(bout.landing, [np.interp(bout.strikes, body.times, x) for x in ankles])
+        flat = bout.strikes + np.median(np.diff(bout.passings)) / 4  # by when the foot has settled
+        places = np.choose(bout.landing, [np.interp(flat, body.times, x) for x in ankles])
         frame = np.searchsorted(body.times, np.median(bout.passings))
         advances = np.diff(places) * body.facing[frame] / body.leg[frame]
         lengths = (advances + bout.ground_speed * times) * leg_metres

@@ -17,7 +17,7 @@ FEWEST_FRAMES = 6  # in a contact or a jump, of which one frame's error is then 
 _FEW_STRIDES = 6
 _SLOWEST_RUN = 120  # steps a minute
 _NEARER = 1.25  # times the size
-_UNSTEADY = 0.08  # the usual error in the length of a thigh or shank
+_UNSTEADY, _ASTRAY = 0.1, 0.2  # errors in the length of a thigh or shank: usual, and in a tenth
 _IRREGULAR = 0.25  # the spread of the middle half of the strides, over their median
 
 # Patterns of the summary's columns.
@@ -69,7 +69,7 @@ def _about_the_skeleton(body: Body) -> Iterator[Doubt]:
     if not body.has("big_toe"):
         yield Doubt(
             "Lift-offs, contact times and jumps need toes, which this skeleton lacks. "
-            "The model `athlete` has them."
+            "The athlete model has them."
         )
 
 
@@ -86,12 +86,21 @@ def _about_the_keypoints(body: Body) -> Iterator[Doubt]:
         for side in SIDES
         for ends in (("hip", "knee"), ("knee", "ankle"))
     ]
-    errors = [np.abs(share / max(median_of_known(share), 1e-9) - 1) for share in shares]
-    if body.side_on.mean() > 0.5 and (error := median_of_known(np.ravel(errors))) > _UNSTEADY:
+    errors = np.ravel([np.abs(share / max(median_of_known(share), 1e-9) - 1) for share in shares])
+    if body.side_on.mean() < 0.5 or np.isnan(errors).all():
+        return
+    usual, worst_tenth = np.nanpercentile(errors, [50, 90])
+    if usual > _UNSTEADY:
         yield Doubt(
-            f"Thighs and shanks seem to change in length by {error:.0%}, so the legs are not "
+            f"Thighs and shanks seem to change in length by {usual:.0%}, so the legs are not "
             "well tracked, or not seen from the side. No figure is given.",
             EVERYTHING,
+        )
+    elif worst_tenth > _ASTRAY:
+        yield Doubt(
+            f"At times a thigh or shank is over {_ASTRAY:.0%} too long or short, so the legs are "
+            "not always well tracked. Extremes would be wrong, so no range of motion is given.",
+            "_degrees|_range_",
         )
 
 

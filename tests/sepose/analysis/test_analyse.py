@@ -183,7 +183,7 @@ def test_the_page_follows_the_video_in_a_browser(tmp_path):
         assert page.evaluate("video.currentTime") == pytest.approx(10, abs=0.05)
         assert "Knee: left" in page.inner_text("#now")
         middle = page.locator("#playhead").bounding_box()["x"]
-        page.evaluate("video.play()")
+        page.click("#play")
         page.wait_for_function("parseFloat(document.querySelector('#now').innerText) > 10.1")
         assert page.locator("#playhead").bounding_box()["x"] > middle
         page.evaluate("video.pause(); video.currentTime = 23")
