@@ -15,7 +15,7 @@ import sepose  # noqa: F401
 from mmengine.dataset import pseudo_collate
 from onnxruntime import quantization
 
-from sepose.backends import accelerating, runtimes
+from sepose.backends import accelerating, tracing
 from sepose.evaluation.disturbances import list_disturbances
 from sepose.evaluation.measure import measure_equivariance
 from sepose.experiments.shared.contenders import Contender, Entry, Setting, load_contenders
@@ -45,7 +45,7 @@ def trace_to_int8(crops: torch.Tensor, *arguments: object) -> bytes:
     """Quantise the convs, channel by channel, by their ranges on `crops`."""
     with tempfile.TemporaryDirectory() as folder:
         exact, rounded = Path(folder, "exact.onnx"), Path(folder, "int8.onnx")
-        exact.write_bytes(runtimes.trace(*arguments))
+        exact.write_bytes(tracing.trace(*arguments))
         quantization.quantize_static(
             exact,
             rounded,
@@ -66,11 +66,13 @@ def main() -> None:
     contenders, _ = load_contenders(entries, Setting(data_root=options.data_root, device="cpu"))
     crops, rows = crops_of(contenders[0], CALIBRATION_CROPS), []
     for contender, (name, runtime) in zip(contenders, PRECISIONS.items(), strict=True):
-        tracer = partial(trace_to_int8, crops) if name == "int8" else runtimes.trace
+        tracer = partial(trace_to_int8, crops) if name == "int8" else tracing.trace
         # Rounding is what is measured here, so the check for exactness must let int8 through.
         check = mock.DEFAULT if name == "int8" else accelerating._require_same
         with mock.patch.multiple(accelerating, trace=tracer, _require_same=check):
-            accelerating.accelerate_pose(contender.model, contender.input_size, runtime)
+            contender.model = accelerating.accelerated_pose(
+                contender.model, contender.input_size, runtime
+            )
         accuracy = next(iter(contender.score(contender.predict(task="accuracy")).values()))
         people = range(len(contender.dataset))
         errors = list(

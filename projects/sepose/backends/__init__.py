@@ -7,7 +7,7 @@ from sepose.backends import cache
 from sepose.backends.detecting import BUILT_IN, DetectorFacts, FunctionDetector, GraphDetector
 from sepose.backends.onnx_file import open_onnx_model
 from sepose.backends.posing import CropModel, FunctionModel, PoseFacts
-from sepose.backends.runtimes import choose_runtime, open_compiled
+from sepose.backends.runtimes import choose_runtime, open_compiled, open_crop_by_crop
 from sepose.errors import InputError
 from sepose.loading.sources import SHIPPED_WEIGHTS, digest, local_checkpoint
 from sepose.protocols import Detector, PoseModel
@@ -20,7 +20,7 @@ _POSE_SOURCE = (
     "codecs/*",
     "ops/*",
     "datasets/*",
-    "skeleton",
+    "*",
 )
 _DETR_SOURCE = (
     "backends/det*",
@@ -56,7 +56,7 @@ def open_pose_model(
             f"{model}: it names its own joints; `joints` and `links` are for a function"
         )
     if is_onnx:
-        return open_onnx_model(Path(model), device, runtime, steady)
+        return open_onnx_model(Path(model), device, runtime)
     return _open_config(model, checkpoint, device, runtime, steady)
 
 
@@ -108,7 +108,7 @@ def _open_config(
     if steady and runtime in ("onnxruntime", "openvino"):
         key = cache.key_for(runtime, _POSE_SOURCE, "**/*", settings, _weights(checkpoint))
         if entry := cache.fetch(key):
-            session = open_compiled(entry.compiled, runtime)
+            session = open_crop_by_crop(entry.compiled, runtime)
             return CropModel(session, PoseFacts(**entry.facts), entry.record)
     from sepose.backends.mmpose_model import load_mmpose_model, named_config
 

@@ -12,7 +12,8 @@ from sepose.errors import InputError
 
 BUILT_IN = ("detr", "yolox")
 PERSON_SCORE = 0.5  # unless the detector's config has a `person_score`
-LEAST_SIDE = 256  # a small image is enlarged only to the area of a square this wide
+# A small image is enlarged only to the area of a square this wide. Under it, DETR misses people.
+LEAST_SIDE = 320
 STRIDE = 32
 
 

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -13,7 +14,9 @@ from sepose.backends.detector import PersonDetector
 from sepose.backends.keypoint_graph import normalised
 from sepose.backends.runtimes import compile_for, open_compiled
 from sepose.backends.tracing import torch_session, trace
+from sepose.errors import InputError
 from sepose.loading.configs import parts_of_type
+from sepose.synthetic.coco import render_photo
 
 
 class DetrGraph(nn.Module):
@@ -44,5 +47,11 @@ def load_detr(
     example = {"image": torch.zeros(1, 96, 128, 3, dtype=torch.uint8)}
     traced = trace(graph, example, ["boxes"], {1: "height", 2: "width"})
     compiled = compile_for(traced, runtime)
+    session = open_compiled(compiled, runtime)
+    photo = render_photo(np.random.default_rng(0))[0][None]  # not the shape that was traced
+    if not np.median(np.abs(session(photo)[0] - torch_session(graph)(photo)[0])[:, :4]) < 0.02:
+        raise InputError(
+            f"detr: in {runtime}, its boxes differ from PyTorch's. Try another --runtime"
+        )
     cache.store(key, cache.Entry(asdict(facts), detector.describe(), compiled))
-    return GraphDetector(open_compiled(compiled, runtime), facts, detector.describe())
+    return GraphDetector(session, facts, detector.describe())

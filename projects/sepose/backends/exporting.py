@@ -51,7 +51,7 @@ def graphs_for(head: Any, model: Any, inputs: Sequence[Tensor]) -> Graphs:
     session, exported, reference = open_session(graph, "onnxruntime"), [], []
     for batch in tqdm(crops.split(CHECK_BATCH), "Checking", delay=2):
         exported.append(np.dstack(session(batch.numpy())))
-        reference += _predicted(model, batch, size - facts.use_udp)
+        reference += usual_prediction(model, batch, size - facts.use_udp)
     agreement = Agreement.between(
         np.concatenate(exported), np.array(reference), isinstance(head, SSPHead)
     )
@@ -87,7 +87,7 @@ def rendered_crops(size: Sequence[int] | np.ndarray, count: int) -> list[Tensor]
 
 
 @torch.no_grad()
-def _predicted(model: Any, crops: Tensor, span: np.ndarray) -> list[np.ndarray]:
+def usual_prediction(model: Any, crops: Tensor, span: np.ndarray) -> list[np.ndarray]:
     """The model's usual prediction, as if each crop were the whole image."""
     place = {"input_center": span / 2, "input_scale": span, "input_size": crops.shape[2:0:-1]}
     samples = [

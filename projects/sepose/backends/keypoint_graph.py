@@ -58,7 +58,9 @@ class KeypointGraph(nn.Module):
         options = {**self.model.test_cfg, "output_heatmaps": False}
         feats = self.model.extract_feat(images)
         if options.get("flip_test"):
-            feats = [feats, self.model.extract_feat(images.flip(-1))]
+            # `flip` becomes a backward slice, on which OpenVINO is slow.
+            backward = torch.arange(self.size[0] - 1, -1, -1, device=images.device)
+            feats = [feats, self.model.extract_feat(images.index_select(3, backward))]
         head = self.model.head
         if isinstance(head, SSPHead):  # its maps have been moved, so `expected` does not apply
             maps, offset = head.predicted_maps(feats, self.samples, options)

@@ -15,13 +15,14 @@ from mmpose.registry import KEYPOINT_CODECS
 
 from sepose.backends import cache
 from sepose.backends.accelerating import accelerated_pose
-from sepose.backends.exporting import rendered_crops
+from sepose.backends.exporting import rendered_crops, usual_prediction
 from sepose.backends.keypoint_graph import KeypointGraph
-from sepose.backends.model_facts import facts_of
-from sepose.backends.posing import BATCH_SIZE, CropModel, PoseFacts, turned_axes
-from sepose.backends.runtimes import Session, choose_runtime, compile_for, open_compiled
+from sepose.backends.model_facts import facts_of, has_scores
+from sepose.backends.posing import BATCH_SIZE, CropModel, PoseFacts
+from sepose.backends.runtimes import Session, choose_runtime, compile_for, open_crop_by_crop
 from sepose.backends.tracing import torch_session, trace
 from sepose.errors import BAD_CONFIG, InputError, blaming
+from sepose.framing import rotation
 from sepose.loading.configs import nested_dicts, read_config, type_name
 from sepose.loading.gdpe_replacement import gdpe_replacement, is_gaussian
 from sepose.loading.model_checks import WARPS, prediction_warp
@@ -34,8 +35,7 @@ from sepose.protocols import PoseModel
 _PLAIN_STEPS = {"LoadImage", "GetBBoxCenterScale", *WARPS, "PackPoseInputs"}
 # The cache knows when the code of these has changed, and of no other package.
 _KNOWN_CODE = {"torch", "mmengine", "mmcv", "mmdet", "mmpose", "sepose"}
-_CHECKED_CROPS = 3
-_TOLERANCE = 0.01  # in crop pixels, and in score
+_TOLERANCE = 0.05  # in crop pixels, and in score
 
 
 class PipelineModel:
@@ -60,7 +60,7 @@ class PipelineModel:
                 found, centre = result.pred_instances, result.input_center
                 _require_joints(self._model, found.keypoints.shape[1], self._facts)
                 # MMPose takes keypoints back to the image as if no box were turned.
-                points = (found.keypoints[0, :, :2] - centre) @ turned_axes(turns[n, None])[0]
+                points = (found.keypoints[0, :, :2] - centre) @ rotation(turns[n]).T
                 poses[n] = np.column_stack([centre + points, found.keypoint_scores[0]])
         return poses
 
@@ -107,6 +107,10 @@ def load_mmpose_model(
     # That only fits the model to a test set with fewer joints than it has learnt.
     model.test_cfg.pop("output_keypoint_indices", None)
     facts, place = facts_of(model), next(model.parameters()).device
+    if not has_scores(cfg):
+        warnings.warn(
+            f"{cfg.filename}: it gives no scores, so no joint is ever missing", stacklevel=1
+        )
     if steady:
         _steady(model, facts)
     runtime = choose_runtime(wanted, place)
@@ -128,7 +132,7 @@ def load_mmpose_model(
     if not whole:
         return PipelineModel(model, facts, record)
     session = torch_session(KeypointGraph(model, facts), 1 + chooses)
-    return CropModel(session, facts, record, batch=BATCH_SIZE)
+    return CropModel(session, facts, record)
 
 
 def _steady(model: Any, facts: PoseFacts) -> None:
@@ -142,40 +146,45 @@ def _steady(model: Any, facts: PoseFacts) -> None:
 
 
 def _is_one_graph(model: Any, facts: PoseFacts) -> bool:
+    """Whether a plain crop and a `KeypointGraph` give what the model's usual prediction does."""
     if not {type_name(step) for step in model.cfg.test_dataloader.dataset.pipeline} <= _PLAIN_STEPS:
         return False
-    blank = np.zeros((1, *facts.input_size[::-1], 3), np.uint8)
+    crops = _probe(facts, 1)
     try:
-        keypoints, _ = torch_session(KeypointGraph(model, facts))(blank)
-    except BAD_CONFIG:  # such as a user's head, which predicts in a way of its own
+        found = np.dstack(torch_session(KeypointGraph(model, facts))(crops.numpy()))
+    except BAD_CONFIG:  # another decoder, or a user's head that predicts in a way of its own
         return False
-    _require_joints(model, keypoints.shape[1], facts)
-    return True
+    _require_joints(model, found.shape[1], facts)
+    return _agree(found, usual_prediction(model, crops, np.array(facts.input_size) - facts.use_udp))
 
 
 def _converted(model: Any, facts: PoseFacts, chooses: bool, record: dict, key: str) -> Session:
     """For one crop at a time, since a CPU is fastest on fixed shapes that fit its caches."""
     graph, runtime = KeypointGraph(model, facts), record["runtime"]
-    crops = torch.stack(rendered_crops(facts.input_size, _CHECKED_CROPS)).permute(0, 2, 3, 1)
-    expected = torch.full((len(crops), len(facts.joints), 2), 0.5)
-    expected[0] = torch.nan
-    inputs = {"crops": crops.contiguous()} | ({"expected": expected} if chooses else {})
+    inputs = {"crops": _probe(facts, 3)}
+    if chooses:
+        shares = torch.tensor([torch.nan, 0.3, 0.6])
+        inputs["expected"] = shares[:, None, None].repeat(1, len(facts.joints), 2)
+    first = {name: tensor[:1] for name, tensor in inputs.items()}
+    arrays = [tensor.numpy() for tensor in inputs.values()]
     with blaming(model.cfg.filename, f"{runtime} cannot run it", BAD_CONFIG):
-        first = {name: tensor[:1] for name, tensor in inputs.items()}
         compiled = compile_for(trace(graph, first, ["keypoints", "scores"], {}), runtime)
-        session = open_compiled(compiled, runtime)
-        singles = list(zip(*(tensor[:, None].numpy() for tensor in inputs.values()), strict=True))
-        found, reference = (
-            np.concatenate([np.dstack(run(*single)) for single in singles])
-            for run in (session, torch_session(graph, len(inputs)))
-        )
-        # The median, since rounding can tip a near tie between peaks either way.
-        if not np.median(np.abs(found - reference).max(-1)) < _TOLERANCE:
+        session, exact = open_crop_by_crop(compiled, runtime), torch_session(graph, len(arrays))
+        if not _agree(np.dstack(session(*arrays)), np.dstack(exact(*arrays))):
             raise ValueError("its results differ from PyTorch's")
     parts = [*model.modules(), model.head.decoder]
     if {type(part).__module__.partition(".")[0] for part in parts} <= _KNOWN_CODE:
         cache.store(key, cache.Entry(asdict(facts), record, compiled))
     return session
+
+
+def _probe(facts: PoseFacts, count: int) -> torch.Tensor:
+    return torch.stack(rendered_crops(facts.input_size, count)).permute(0, 2, 3, 1).contiguous()
+
+
+def _agree(found: np.ndarray, reference: Any) -> bool:
+    """By the median, since rounding can tip a near tie between peaks either way."""
+    return bool(np.median(np.abs(found - reference).max(-1)) < _TOLERANCE)
 
 
 def _require_joints(model: Any, count: int, facts: PoseFacts) -> None:

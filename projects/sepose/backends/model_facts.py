@@ -10,8 +10,7 @@ from sepose.loading.configs import nested_dicts, parts_of_type, type_name
 from sepose.loading.model_checks import prediction_warp
 
 # By the folder in which MMPose keeps each kind of dataset.
-_SUBJECTS = {"hand": "hand", "hand3d": "hand", "face": "face", "animal": "animal"}
-_SUBJECTS["fashion"] = "garment"
+_SUBJECTS = {"hand": "hand", "face": "face", "animal": "animal", "fashion": "garment"}
 
 
 def facts_of(model: Any) -> PoseFacts:
@@ -25,6 +24,7 @@ def facts_of(model: Any) -> PoseFacts:
         use_udp=warp.get("use_udp", False),
         min_score=cfg.get("min_score", usual_min_score(cfg)),
         framed_by_pose=cfg.get("framed_by_pose", False),
+        crop_kernel=cfg.get("crop_kernel", "lanczos"),
         subject=subject_of(cfg),
     )
 
@@ -32,15 +32,21 @@ def facts_of(model: Any) -> PoseFacts:
 def usual_min_score(cfg: Config) -> float:
     """`MIN_SCORE`, on the scale of the config's head."""
     head = cfg.model.head.get("pose_cfg", cfg.model.head)
-    decoder = type_name(head.get("decoder"))
-    if decoder == "MegviiHeatmap":  # MSPN and RSN
+    if not has_scores(cfg):
+        return 0
+    if type_name(head.get("decoder")) == "MegviiHeatmap":  # MSPN's and RSN's, which adds a half
         return MIN_SCORE + 0.5
-    if decoder in ("RegressionLabel", "IntegralRegressionLabel"):
-        return MIN_SCORE if type_name(head) == "RLEHead" else 0  # the others score every joint 1
     for _, loss in parts_of_type(head.get("loss"), ["KLDiscretLoss"]):
         if loss.get("label_softmax"):  # then the logits learn to be the labels, times this
             return MIN_SCORE * loss.get("label_beta", 10) / loss.get("beta", 1)
     return MIN_SCORE
+
+
+def has_scores(cfg: Config) -> bool:
+    """DeepPose and integral regression give every joint a 1."""
+    head = cfg.model.head
+    regressed = type_name(head.get("decoder")) in ("RegressionLabel", "IntegralRegressionLabel")
+    return not regressed or type_name(head) == "RLEHead"
 
 
 def subject_of(cfg: Config) -> str:

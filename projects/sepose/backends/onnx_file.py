@@ -7,14 +7,19 @@ from pathlib import Path
 import numpy as np
 
 from sepose.backends.posing import CropModel, PoseFacts
-from sepose.backends.runtimes import choose_runtime, open_session, require_packages
+from sepose.backends.runtimes import (
+    choose_runtime,
+    compile_for,
+    open_crop_by_crop,
+    require_packages,
+)
 from sepose.errors import MALFORMED, InputError, blaming
 from sepose.skeleton import usual_links
 
 FORMAT_VERSION = 2  # version 1 held only `joints` and `use_udp`
 
 
-def open_onnx_model(path: Path, device: str | None, runtime: str, steady: bool) -> CropModel:
+def open_onnx_model(path: Path, device: str | None, runtime: str) -> CropModel:
     if runtime in ("torch", "openvino-bfloat16") or str(device or "cpu") != "cpu":
         # bfloat16 would round the decoder's coordinates to half a pixel.
         raise InputError(f"{path}: an ONNX file runs on the CPU, in onnxruntime or openvino")
@@ -30,12 +35,12 @@ def open_onnx_model(path: Path, device: str | None, runtime: str, steady: bool) 
     ):
         graph = path.read_bytes()
         facts = _facts_in(graph, path)
-        session = open_session(graph, runtime)
+        session = open_crop_by_crop(compile_for(graph, runtime), runtime)
         keypoints, _ = session(np.zeros((1, *facts.input_size[::-1], 3), np.uint8))
     if keypoints.shape[1] != len(facts.joints):
         raise InputError(f"{path}: it gives {keypoints.shape[1]} joints, but names another number")
     record = {"model": str(path), "checkpoint": None, "device": "cpu", "runtime": runtime}
-    return CropModel(session, facts, record, smooth=steady)
+    return CropModel(session, facts, record)
 
 
 def _facts_in(graph: bytes, path: Path) -> PoseFacts:

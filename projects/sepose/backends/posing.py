@@ -7,13 +7,15 @@ import cv2
 import numpy as np
 
 from sepose.backends.runtimes import Session
-from sepose.errors import InputError
+from sepose.errors import InputError, require_choice
+from sepose.framing import rotation
 from sepose.media.warping import smooth_warp
 from sepose.skeleton import usual_links
 
 MIN_SCORE = 0.2  # of a heatmap's peak
 PADDING = 1.25
 BATCH_SIZE = 16
+KERNELS = {"lanczos": cv2.INTER_LANCZOS4, "cubic": cv2.INTER_CUBIC, "linear": cv2.INTER_LINEAR}
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class PoseFacts:
         input_size: the crop's (width, height).
         padding: the crop's extent over the box's, before it is widened to the crop's shape.
         use_udp: whether that extent spans W − 1 pixels of the crop, and not W.
+        crop_kernel: one of `KERNELS`. The first is the sharpest, and by far the slowest.
         subject: 'person', or else 'hand', 'face', 'animal' or 'garment'.
     """
 
@@ -34,7 +37,11 @@ class PoseFacts:
     use_udp: bool = False
     min_score: float = MIN_SCORE
     framed_by_pose: bool = False
+    crop_kernel: str = "lanczos"
     subject: str = "person"
+
+    def __post_init__(self) -> None:
+        require_choice("crop_kernel", self.crop_kernel, KERNELS)
 
 
 class CropModel:
@@ -43,16 +50,12 @@ class CropModel:
     Args:
         network: that graph, in any runtime.
         record: what `describe` gives.
-        smooth: if false, it crops as MMPose does.
     """
 
-    def __init__(
-        self, network: Session, facts: PoseFacts, record: dict, smooth: bool = True, batch: int = 1
-    ) -> None:
+    def __init__(self, network: Session, facts: PoseFacts, record: dict) -> None:
         self.joints, self.links = facts.joints, [(a, b) for a, b in facts.links]
         self.min_score, self.framed_by_pose = facts.min_score, facts.framed_by_pose
         self._network, self._facts, self._record = network, facts, record
-        self._smooth, self._batch = smooth, batch
         self._size = np.array(facts.input_size)
         self._span = self._size - facts.use_udp
 
@@ -60,8 +63,8 @@ class CropModel:
         self, image: np.ndarray, boxes: np.ndarray, turns: np.ndarray, expected: np.ndarray
     ) -> np.ndarray:
         poses = np.empty((len(boxes), len(self.joints), 3))
-        for start in range(0, len(boxes), self._batch):
-            part = slice(start, start + self._batch)
+        for start in range(0, len(boxes), BATCH_SIZE):
+            part = slice(start, start + BATCH_SIZE)
             poses[part] = self._posed(image, boxes[part], turns[part], expected[part])
         return poses
 
@@ -71,7 +74,8 @@ class CropModel:
     def _posed(
         self, image: np.ndarray, boxes: np.ndarray, turns: np.ndarray, expected: np.ndarray
     ) -> np.ndarray:
-        centres, axes = (boxes[:, None, :2] + boxes[:, None, 2:]) / 2, turned_axes(turns)
+        centres = (boxes[:, None, :2] + boxes[:, None, 2:]) / 2
+        axes = np.array([rotation(turn).T for turn in turns])  # as rows
         sides = np.maximum(boxes[:, None, 2:] - boxes[:, None, :2], 1)
         extents = self._facts.padding * (sides / self._size).max(-1, keepdims=True) * self._size
         crops = [self._crop(image, *box) for box in zip(centres, extents, axes, strict=True)]
@@ -84,9 +88,8 @@ class CropModel:
     ) -> np.ndarray:
         linear, size = (self._span / extent).T * axes, tuple(self._facts.input_size)
         matrix = np.column_stack([linear, self._span / 2 - linear @ centre[0]])
-        if self._smooth:
-            return smooth_warp(image, matrix, size, centre[0], extent[0])
-        return cv2.warpAffine(image, matrix, size)
+        kernel = KERNELS[self._facts.crop_kernel]
+        return smooth_warp(image, matrix, size, centre[0], extent[0], kernel)
 
 
 class FunctionModel:
@@ -129,9 +132,3 @@ class FunctionModel:
 
 def name_of(function: Callable) -> str:
     return getattr(function, "__qualname__", type(function).__qualname__)
-
-
-def turned_axes(turns: np.ndarray) -> np.ndarray:
-    """(N, 2, 2) rows: where each box's x and y point in the image, once turned clockwise."""
-    cos, sin = np.cos(np.radians(turns)), np.sin(np.radians(turns))
-    return np.array([[cos, sin], [-sin, cos]]).transpose(2, 0, 1)

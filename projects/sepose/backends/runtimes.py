@@ -5,7 +5,9 @@ import importlib.util
 import io
 import os
 import sys
+import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
@@ -14,6 +16,8 @@ import numpy as np
 from sepose.errors import InputError, require_choice
 
 RUNTIMES = ("auto", "torch", "onnxruntime", "openvino", "openvino-bfloat16")
+_LIGHT = 10e6  # bytes of a compiled model
+_MOST_WORKERS = 4  # each loads the model again
 
 Session = Callable[..., list[np.ndarray]]
 """From a model's inputs to its outputs. Inputs beyond those that it takes are ignored."""
@@ -52,7 +56,7 @@ def require_packages(purpose: str, *packages: str) -> None:
 def open_session(model: bytes, runtime: str) -> Session:
     """Get an ONNX model ready to run."""
     if runtime == "onnxruntime":
-        return _onnxruntime_session(model)
+        return _onnxruntime_session(model, _thread_count())
     return _openvino_session(_openvino_compiled(model, runtime))
 
 
@@ -65,12 +69,30 @@ def compile_for(model: bytes, runtime: str) -> bytes:
         return file.getvalue()
 
 
-def open_compiled(compiled: bytes, runtime: str) -> Session:
+def open_compiled(compiled: bytes, runtime: str, threads: int | None = None) -> Session:
     """`open_session`, for what `compile_for` gave."""
+    threads = threads or _thread_count()
     if runtime == "onnxruntime":
-        return _onnxruntime_session(compiled)
-    options = _openvino_options(runtime)
+        return _onnxruntime_session(compiled, threads)
+    options = _openvino_options(runtime, threads)
     return _openvino_session(_openvino_core().import_model(compiled, "CPU", options))
+
+
+def open_crop_by_crop(compiled: bytes, runtime: str) -> Session:
+    """`open_compiled`, for a model that is given the items of a batch one at a time.
+
+    Threads that share a light network mostly wait for each other, so each takes a crop of its own.
+    """
+    if len(compiled) > _LIGHT:
+        return _one_at_a_time(open_compiled(compiled, runtime), 1)
+    own = threading.local()
+
+    def run(*arrays: np.ndarray) -> list[np.ndarray]:
+        if not hasattr(own, "session"):
+            own.session = open_compiled(compiled, runtime, threads=1)
+        return own.session(*arrays)
+
+    return _one_at_a_time(run, min(_thread_count() or os.cpu_count() or 1, _MOST_WORKERS))
 
 
 def compiler(runtime: str) -> str:
@@ -82,6 +104,17 @@ def compiler(runtime: str) -> str:
         core.get_property("CPU", key) for key in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")
     ]
     return f"{runtime} {core.get_versions('CPU')['CPU'].build_number} {cpu}"
+
+
+def _one_at_a_time(session: Session, workers: int) -> Session:
+    pool = ThreadPoolExecutor(workers)
+
+    def run(*arrays: np.ndarray) -> list[np.ndarray]:
+        each: Callable = pool.map if min(workers, len(arrays[0])) > 1 else map
+        found = each(session, *(array[:, None] for array in arrays))
+        return [np.concatenate(parts) for parts in zip(*found, strict=True)]
+
+    return run
 
 
 def _has_gpu() -> bool:
@@ -96,7 +129,7 @@ def _has_gpu() -> bool:
     return torch.cuda.is_available()
 
 
-def _threads() -> int:
+def _thread_count() -> int:
     """As many as torch has or would have. 0 leaves it to the runtime."""
     if torch := sys.modules.get("torch"):
         return torch.get_num_threads()
@@ -104,12 +137,12 @@ def _threads() -> int:
     return int(wanted) if wanted.isdecimal() else 0
 
 
-def _onnxruntime_session(model: bytes) -> Session:
+def _onnxruntime_session(model: bytes, threads: int) -> Session:
     import onnxruntime
     from onnxruntime.capi import onnxruntime_pybind11_state as state
 
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = _threads(), 3
+    options.intra_op_num_threads, options.log_severity_level = threads, 3
     # Its idle threads would take the cores from whatever runs next.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     try:
@@ -130,8 +163,8 @@ def _openvino_core() -> Any:
     return openvino.Core()
 
 
-def _openvino_options(runtime: str) -> dict:
-    options = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": _threads()}
+def _openvino_options(runtime: str, threads: int) -> dict:
+    options = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": threads}
     options["ENABLE_CPU_PINNING"] = False  # or two processes would both take the first cores
     if runtime == "openvino":
         options["INFERENCE_PRECISION_HINT"] = "f32"
@@ -142,7 +175,14 @@ def _openvino_options(runtime: str) -> dict:
 
 def _openvino_compiled(model: bytes, runtime: str) -> Any:
     core = _openvino_core()
-    return core.compile_model(core.read_model(model), "CPU", _openvino_options(runtime))
+    from openvino.op import Constant
+
+    graph = core.read_model(model)
+    # A flip test uses each conv twice, and OpenVINO fuses no conv with a bias that is shared.
+    for bias in (op for op in graph.get_ops() if isinstance(op, Constant) and len(op.shape) == 1):
+        for user in list(bias.output(0).get_target_inputs())[1:]:
+            user.replace_source_output(Constant(bias.data).output(0))
+    return core.compile_model(graph, "CPU", _openvino_options(runtime, _thread_count()))
 
 
 def _openvino_session(compiled: Any) -> Session:

@@ -1,4 +1,7 @@
-"""From a PyTorch network to an ONNX model."""
+"""From a PyTorch network to an ONNX model.
+
+Torch's newer exporter gives the same results, but takes about twenty times as long.
+"""
 
 import io
 import warnings
@@ -33,7 +36,7 @@ def trace(
             tuple(examples.values()),
             file,  # type: ignore[arg-type]
             input_names=list(examples),
-            output_names=outputs,
+            output_names=list(outputs),
             dynamic_axes=axes,
             opset_version=OPSET,
             **TRACING_EXPORTER,

@@ -1,5 +1,6 @@
 import json
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -7,6 +8,8 @@ from mmengine.config import Config
 from mmengine.registry import DefaultScope
 
 from sepose import InputError
+from sepose.backends import open_detector
+from sepose.backends.detecting import DetectorFacts, GraphDetector
 from sepose.backends.detector import PersonDetector
 from sepose.experiments.robustness.cache import DetectionCache
 from sepose.experiments.robustness.matching import match_people
@@ -104,12 +107,34 @@ def test_unusable_detectors_are_named(tmp_path):
         PersonDetector("demo_sepose", weights)
 
 
-def test_detr_finds_real_people():
+@pytest.mark.parametrize(
+    ("size", "resized"),
+    [((1920, 1080), (800, 448)), ((384, 416), (384, 416)), ((40, 160), (160, 640))],
+)
+def test_an_image_is_shrunk_to_fit_or_enlarged_a_little(size, resized):
+    def network(images):
+        assert images.shape[2:0:-1] == resized
+        return [np.array([[0.5, 0.75, 0.5, 1, 0.9], [0.5, 0.5, 0.1, 0.1, 0]])]
+
+    detect = GraphDetector(network, DetectorFacts((800, 480), 0.8), {})
+    width, height = size
+    found = detect(np.zeros((height, width, 3), np.uint8))
+    assert found.tolist() == [[width / 4, height / 4, 3 * width / 4, height, 0.9]]
+
+
+def test_detr_as_one_graph_gives_mmdets_boxes_and_finds_people_in_cut_outs():
     from sepose.datasets import LSPDataset
 
     people = LSPDataset(data_root=str(real_data("lspet")), photos=(6501, 6503))
-    detector = PersonDetector()
+    stock, graph = PersonDetector(), open_detector()
     for person in map(people.get_data_info, range(3)):
-        boxes = detector(read_image(person["img_path"]))
-        (box,) = match_people([person], boxes[boxes[:, 4] > 0.9])
+        photo = read_image(person["img_path"])
+        margin = max(photo.shape) // 2
+        boxes = graph(
+            cv2.copyMakeBorder(photo, *[margin] * 4, cv2.BORDER_CONSTANT, value=[128] * 3)
+        )
+        boxes[:, :4] -= margin
+        (box,) = match_people([person], boxes[boxes[:, 4] > graph.person_score])
         assert box is not None
+    photo = cv2.resize(photo, (480, 640))  # which neither resizes
+    assert graph(photo)[0] == pytest.approx(stock(photo)[0], abs=2)

@@ -9,14 +9,17 @@ import torch
 from mmpose.apis import inference_topdown
 
 from sepose import load_model, swap
-from sepose.backends import keypoint_graph
+from sepose.backends import keypoint_graph, open_pose_model
 from sepose.backends.agreement import Agreement
 from sepose.backends.exporting import export, rendered_crops
 from sepose.cli import main
 from sepose.loading.configs import read_config
 from sepose.media.images import write_image
+from sepose.skeleton import LSP_LINKS
 from tests.sepose.video.clips import BOX, PHOTO
 from tests.support import ROOT, enliven, python, refusal, run
+
+NOT_EXPECTED = np.full((1, 14, 2), np.nan)
 
 
 def circular_ee(path):
@@ -53,6 +56,12 @@ def test_the_documented_use_needs_no_torch_and_gives_mmposes_keypoints(tmp_path,
     points = json.loads(python("-c", example + check, cwd=tmp_path).splitlines()[-1])
     (expected,) = inference_topdown(load_model("starter"), PHOTO, [BOX])
     assert np.median(np.abs(points - expected.pred_instances.keypoints[0])) < 0.05
+    exported, stock = (
+        open_pose_model(model, steady=False)(PHOTO, np.array([BOX]), np.zeros(1), NOT_EXPECTED)
+        for model in (tmp_path / "model.onnx", "starter")
+    )
+    assert np.median(np.abs(exported - stock)) < 1e-2
+    assert open_pose_model(tmp_path / "model.onnx").links == list(LSP_LINKS)
     again = ("export", "starter", "starter", "-o", tmp_path / "model.onnx")
     assert "exists already" in refusal(main, *again)
 

@@ -5,8 +5,24 @@ import torch
 from mmdet.models import ResNet
 
 from sepose import InputError, Predictor, load_model
-from sepose.backends import accelerating, runtimes
+from sepose.backends import accelerating, mmpose_model, runtimes
+from sepose.backends.tracing import trace
 from tests.support import enliven, python
+
+
+@pytest.fixture
+def relu(tmp_path):
+    (tmp_path / "relu.onnx").write_bytes(trace(torch.nn.ReLU(), {"x": torch.ones(1)}))
+    return tmp_path
+
+
+@pytest.mark.parametrize("runtime", ["onnxruntime", "openvino"])
+def test_crops_on_several_threads_come_back_in_order(runtime, monkeypatch):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 3)
+    graph = trace(torch.nn.ReLU(), {"x": torch.ones(1, 50)}, free_axes={})
+    session = runtimes.open_crop_by_crop(runtimes.compile_for(graph, runtime), runtime)
+    batch = torch.randn(40, 50).numpy()
+    assert (session(batch)[0] == batch.clip(0)).all()
 
 
 def test_auto_takes_the_fastest_that_is_installed(monkeypatch):
@@ -34,18 +50,16 @@ def test_a_detectors_backbone_takes_any_size(runtime, tolerance):
     assert sys.modules.get("openvino_telemetry") is None
 
 
-def test_no_runtime_leaves_an_identifier_for_telemetry(tmp_path, monkeypatch):
+def test_no_runtime_leaves_an_identifier_for_telemetry(relu, tmp_path, monkeypatch):
     for name in ("ORT_DISABLE_TELEMETRY", "CI", "XDG_CACHE_HOME"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("HOME", str(tmp_path))
     script = """
-import torch
 from sepose.backends.runtimes import open_session
-from sepose.backends.tracing import trace
 for runtime in ("onnxruntime", "openvino"):
-    open_session(trace(torch.nn.ReLU(), {"x": torch.ones(1)}), runtime)
+    open_session(open("relu.onnx", "rb").read(), runtime)
 """
-    python("-c", script)
+    python("-c", script, cwd=relu)
     assert not {"microsoft", "intel"} & {path.name.lower() for path in tmp_path.rglob("*")}
 
 
@@ -75,12 +89,23 @@ def test_a_runtime_that_gives_other_results_is_refused(monkeypatch):
         Predictor(steady=False, device="cpu", runtime="onnxruntime")
 
 
-def test_ctrl_c_still_works_once_two_openvino_sessions_have_gone():
+def test_a_whole_graph_that_gives_other_results_is_refused(tmp_path, monkeypatch):
+    def mirrored(compiled, runtime):
+        session = runtimes.open_crop_by_crop(compiled, runtime)
+        return lambda crops, expected: session(crops[:, :, ::-1].copy(), expected)
+
+    monkeypatch.setenv("SEPOSE_CACHE", str(tmp_path))
+    monkeypatch.setattr(mmpose_model, "open_crop_by_crop", mirrored)
+    with pytest.raises(InputError, match="differ from PyTorch's"):
+        Predictor(device="cpu", runtime="onnxruntime")
+    assert not list(tmp_path.iterdir())
+
+
+def test_ctrl_c_still_works_once_two_openvino_sessions_have_gone(relu):
     script = """
-import signal, torch
+import signal
 from sepose.backends.runtimes import open_session
-from sepose.backends.tracing import trace
-graph = trace(torch.nn.ReLU(), {"x": torch.ones(1)})
+graph = open("relu.onnx", "rb").read()
 first, second = (open_session(graph, "openvino") for _ in range(2))
 del first, second
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -89,4 +114,4 @@ try:
 except KeyboardInterrupt:
     print("caught")
 """
-    assert "caught" in python("-c", script)
+    assert "caught" in python("-c", script, cwd=relu)

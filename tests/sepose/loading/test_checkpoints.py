@@ -1,4 +1,5 @@
 import functools
+import hashlib
 import http.server
 import os
 import threading
@@ -63,32 +64,68 @@ def test_a_checkpoint_that_leaves_a_weight_unset_is_refused(checkpoint, tmp_path
         load_model("demo_sepose", tmp_path / "part.pth")
 
 
-def test_a_url_is_downloaded_and_checked(tmp_path, monkeypatch):
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    """Serves `tmp_path`, notes each request, and cuts replies short while `cutting`."""
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def copyfile(self, source, output):
+            served.requests += 1
+            output.write(source.read()[: -100 if served.cutting else None])
+
     monkeypatch.setenv("TORCH_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    torch.save({"weight": torch.ones(2)}, tmp_path / "good.pth")
+    handler = functools.partial(Handler, directory=tmp_path)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as served:
+        served.requests, served.cutting = 0, False
+        served.address = f"http://127.0.0.1:{served.server_port}"
+        threading.Thread(target=served.serve_forever, args=[0.01], daemon=True).start()
+        yield served
+        served.shutdown()
+
+
+def test_a_download_that_would_run_code_is_refused(server, tmp_path):
     torch.save({"weight": Call(os.getcwd)}, tmp_path / "bad.pth")
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        address = f"http://127.0.0.1:{server.server_port}"
-        assert read_checkpoint(f"{address}/good.pth")["weight"].tolist() == [1, 1]
-        with pytest.raises(InputError, match="refused"):
-            read_checkpoint(f"{address}/bad.pth")
-        server.shutdown()
+    with pytest.raises(InputError, match="refused"):
+        read_checkpoint(f"{server.address}/bad.pth")
+
+
+@pytest.mark.parametrize("kind", ["hashed", "zip", "legacy", "safetensors"])
+def test_a_cut_download_is_not_kept_and_a_cut_copy_is_mended(kind, server, tmp_path):
+    weights, path = {"weight": torch.ones(500)}, tmp_path / "a.pth"
+    torch.save(weights, path, _use_new_zipfile_serialization=kind != "legacy")
+    if kind == "safetensors":
+        save_file(weights, path := tmp_path / "a.safetensors")
+    if kind == "hashed":
+        start = hashlib.sha256(path.read_bytes()).hexdigest()[:8]
+        path = path.rename(tmp_path / f"a-{start}_20230605.pth")
+    url, copy = f"{server.address}/{path.name}", tmp_path / "cache/hub/checkpoints" / path.name
+    server.cutting = True
+    with pytest.raises(InputError, match="cannot download"):
+        read_checkpoint(url)
+    assert not list(copy.parent.iterdir())
+    server.cutting = False
+    copy.write_bytes(path.read_bytes()[:-100])
+    for _ in range(2):
+        assert read_checkpoint(url)["weight"].sum() == 500
+    assert server.requests == 2
 
 
 def test_a_hub_name_asks_for_its_safetensors(tmp_path, monkeypatch):
     save_file({"weight": torch.ones(2)}, tmp_path / "model.safetensors")
     files = {("timm/resnet18.a1_in1k", "model.safetensors"): tmp_path / "model.safetensors"}
+    revisions = []
 
     def download(*key, revision):
+        revisions.append(revision)
         if key not in files:
             raise LocalEntryNotFoundError("it is not in the cache, and there is no connection")
         return files[key]
 
     monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
     assert read_checkpoint("hf://timm/resnet18.a1_in1k")["weight"].tolist() == [1, 1]
+    read_checkpoint("hf://timm/resnet18.a1_in1k@v2/model.safetensors")
+    assert [len(revisions[0]), revisions[1]] == [40, "v2"]
     with pytest.raises(InputError, match="hf://timm/other: cannot download"):
         read_checkpoint("hf://timm/other")
 
