@@ -55,7 +55,8 @@ def fetch(key: str) -> Entry | None:
         return None
     with suppress(OSError):
         path.touch()
-    return Entry(*json.loads(header), compiled)
+    facts, record = json.loads(header)
+    return Entry(facts, record, compiled)
 
 
 def store(key: str, entry: Entry) -> None:

@@ -55,4 +55,5 @@ def _facts_in(graph: bytes, path: Path) -> PoseFacts:
     stored = {f.name: json.loads(texts[f.name]) for f in fields(PoseFacts) if f.name in texts}
     _, height, width, _ = (d.dim_value for d in model.graph.input[0].type.tensor_type.shape.dim)
     stored.setdefault("links", usual_links(stored["joints"]))
-    return PoseFacts(**stored | {"input_size": (width, height)})
+    stored["input_size"] = (width, height)
+    return PoseFacts(**stored)

@@ -86,10 +86,10 @@ class CropModel:
     def _crop(
         self, image: np.ndarray, centre: np.ndarray, extent: np.ndarray, axes: np.ndarray
     ) -> np.ndarray:
-        linear, size = (self._span / extent).T * axes, tuple(self._facts.input_size)
+        linear, (width, height) = (self._span / extent).T * axes, self._facts.input_size
         matrix = np.column_stack([linear, self._span / 2 - linear @ centre[0]])
         kernel = KERNELS[self._facts.crop_kernel]
-        return smooth_warp(image, matrix, size, centre[0], extent[0], kernel)
+        return smooth_warp(image, matrix, (width, height), centre[0], extent[0], kernel)
 
 
 class FunctionModel:
