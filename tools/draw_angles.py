@@ -40,8 +40,8 @@ def draw(axes: Axes, pose: Pose, name: str, pivot: complex, zero: complex, limb:
     axes.plot(head.real, head.imag, "o", color=GREY, ms=12)
     zero, limb = (36 * way / abs(way) for way in (zero, limb))
     arc = 0.75 * zero * np.exp(1j * np.linspace(0, np.angle(limb / zero)))
-    for line, colour, style in (([0, zero], "k", ":"), ([0, limb], BLUE, "-"), (arc, BLUE, "-")):
-        line = pivot + np.array(line)
+    for ways, colour, style in (([0, zero], "k", ":"), ([0, limb], BLUE, "-"), (arc, BLUE, "-")):
+        line = pivot + np.array(ways)
         axes.plot(line.real, line.imag, style, color=colour, lw=1.5)
     # The label is the product's own reading of the pose.
     pixels = np.array([[(point.real, -point.imag) for point in pose.values()]])

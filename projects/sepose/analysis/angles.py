@@ -26,7 +26,7 @@ def angles(body: Body) -> dict[str, np.ndarray]:
     forward = np.where(body.side_on, body.facing, np.nan)
     leftward = np.where(body.face_on, np.sign(body.turn), np.nan)
     trunk = _unless_end_on(body, -body.trunk)  # like the limbs, it points down
-    found = {}
+    found: dict[str, np.ndarray] = {}
     for side, outward in zip(SIDES, (leftward, -leftward), strict=True):
         thigh, shank, foot, arm, forearm = (
             _unless_end_on(body, body.segment(side, *ends))

@@ -46,7 +46,8 @@ def write_report(path: Path, people: Mapping[int, Findings], **facts: object) ->
 def _number(value: float | jinja2.Undefined, digits: int = 0, sign: str = "") -> str:
     if isinstance(value, jinja2.Undefined) or np.isnan(value):
         return "·"
-    return f"{round(value, digits) + 0.0:{sign}.{digits}f}".replace("-", "−")
+    rounded = round(value, digits) + 0.0  # no "-0"
+    return f"{rounded:{sign if rounded else ''}.{digits}f}".replace("-", "−")
 
 
 def _jumps(found: Findings) -> list[tuple[float, ...]]:

@@ -76,7 +76,7 @@ def asymmetry(left: float, right: float) -> float:
 
 
 def ranges(angles: dict[str, np.ndarray], fps: float) -> dict[str, float]:
-    figures = {}
+    figures: dict[str, float] = {}
     for name, degrees in angles.items():
         steady = rolling_median(degrees, _GLITCH * fps)[~np.isnan(degrees)]
         extremes = {"min": steady.min(), "max": steady.max(), "range": np.ptp(steady)}
@@ -167,5 +167,5 @@ def cycles(times: np.ndarray, degrees: np.ndarray, bouts: list[Bout], side: int)
         ],
         (-1, 2),
     )
-    found = np.interp(np.linspace(*strides.T, 101, axis=1), times, degrees)
+    found = np.interp(np.linspace(strides[:, 0], strides[:, 1], 101, axis=1), times, degrees)
     return found[~np.isnan(found).any(1)]

@@ -175,3 +175,19 @@ def test_real_pull_ups_and_vaults_are_neither_steps_nor_jumps():
         body = Body(np.arange(len(clip["xy"])) / 25, clip["names"].tolist(), clip["xy"])
         assert find_movement(body).activity == "none"
     assert paths
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("seed", range(12))
+def test_any_length_with_any_gaps_gives_only_finite_figures(seed):
+    random = np.random.default_rng(seed)
+    for count in (1, 2, 5, 90):
+        times = np.cumsum(random.uniform(0.02, 0.05, count))
+        points = [stepping, jumping][seed % 2](times) * (seed != 0)
+        points += random.normal(0, random.choice([0, 2, 50]), points.shape)
+        for shape in ((count,), (1, 23), (count, 23)):
+            absent = random.random(shape) < random.choice([0, 0.05, 0.5])
+            points[np.broadcast_to(absent.reshape(shape[0], -1), (count, 23))] = np.nan
+        found = examine(body_of(times, points), metres_a_pixel=1 / SCALE)
+        assert np.isfinite(list(found.figures.values())).all()
+        assert all(times[0] <= event.time <= times[-1] for event in found.movement.events())
