@@ -76,9 +76,11 @@ def test_report_gives_mean_and_deviation_and_keeps_names_as_text(tmp_path):
     )
 
 
-def test_a_short_demo_beats_the_mean_pose(tmp_path):
-    characters = {"TrainSet": 250, "ValSet": 1, "TestSet": 20}
-    short = {"train_cfg.max_iters": 900, "default_hooks.schedule.iters_2d": 20}
+def test_a_short_demo_beats_the_mean_pose(tmp_path, monkeypatch):
+    monkeypatch.setattr("egostan.experiments.demo.FRAMES", 4)
+    characters = {"TrainSet": 250, "ValSet": 1, "TestSet": 40}
+    short = {"train_cfg.max_iters": 500, "default_hooks.schedule.iters_2d": 20}
+    short["model.backbone.transformer.depth"] = 1
     ((_, error, baseline),) = run_demo(tmp_path, ["spatial"], characters, short)
     assert error < 0.95 * baseline
     assert (tmp_path / "spatial/prediction/poses.mp4").is_file()
