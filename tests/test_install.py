@@ -30,10 +30,10 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
         assert (tmp_path / "site/sepose" / file).is_file()
 
 
-def test_the_readmes_python_runs_in_a_fresh_process(coco, tmp_path):
+def test_the_guides_python_runs_in_a_fresh_process(coco, tmp_path):
     shutil.copytree(coco, tmp_path / "work_dirs/demo/data")
     inference, config = re.findall(
-        r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL
+        r"```python\n(.*?)```", (ROOT / "docs/researchers.md").read_text(), re.DOTALL
     )
     assert "(14, 2)" in python("-c", inference, cwd=tmp_path)
 
