@@ -7,7 +7,9 @@ from tests.support import ROOT, python
 
 
 def test_the_wheel_works_outside_the_checkout(tmp_path):
-    clutter = shutil.ignore_patterns(".*", "*.egg-info", "build", "work_dirs", "data")
+    clutter = shutil.ignore_patterns(
+        ".*", "__pycache__", "*.egg-info", "build", "work_dirs", "data"
+    )
     source = shutil.copytree(ROOT, tmp_path / "source", ignore=clutter)
     python("-m", "build", "--wheel", "--no-isolation", "--skip-dependency-check", cwd=source)
     with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:

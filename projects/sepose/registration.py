@@ -21,8 +21,8 @@ class _ImportWatcher:
     def find_spec(self, name: str, *place: Any) -> ModuleSpec | None:
         if not self.waiting or name.partition(".")[0] not in self.packages:
             return None
-        specs = (finder.find_spec(name, *place) for finder in sys.meta_path if finder is not self)
-        spec = next(filter(None, specs), None)
+        others = (f for f in sys.meta_path if f is not self and hasattr(f, "find_spec"))
+        spec = next(filter(None, (finder.find_spec(name, *place) for finder in others)), None)
         if spec is None or spec.loader is None:
             return spec
         execute = spec.loader.exec_module

@@ -11,7 +11,7 @@ from PIL import Image
 from sepose import load_model
 from sepose.cli import main
 from sepose.evaluation.disturbances import MODES
-from tests.support import MMPOSE_FILES, ROOT, enliven, python, refusal
+from tests.support import MMPOSE_FILES, enliven, refusal
 
 NO_CURVE = ("--cfg-options", "default_hooks.equivariance.curve=False")
 
@@ -36,9 +36,9 @@ def test_metrics_curve_pictures_and_predictions(coco, checkpoint, tmp_path):
     assert len(pickle.loads((tmp_path / "all.pkl").read_bytes())) == 6
 
 
-def test_the_script_shows_that_the_stock_model_is_not_equivariant(coco, checkpoint, tmp_path):
-    script = ROOT / "tools/test.py"
-    printed = python(script, "demo_stock", checkpoint, "--data-root", coco, *NO_CURVE, cwd=tmp_path)
+def test_the_printed_metrics_show_a_stock_model_not_equivariant(coco, checkpoint, tmp_path, capsys):
+    metrics_of("demo_stock", checkpoint, coco, tmp_path, *NO_CURVE)
+    printed = capsys.readouterr().out
     (line,) = (line for line in printed.splitlines() if line.startswith("EE/circular(1,1)/mean"))
     assert float(line.split()[1]) > 0.5
 
@@ -63,6 +63,7 @@ def test_ee_joins_any_top_down_config(stock, switch, coco, tmp_path):
     weights = enliven(load_model(config)).state_dict()
     torch.save({"state_dict": weights}, tmp_path / "weights.pth")
     flags = ["--ee"] * (switch == "flag") + [*NO_CURVE, "test_dataloader.dataset.indices=2"]
+    flags += ["test_dataloader.num_workers=1"]
     metrics = metrics_of(config, tmp_path / "weights.pth", coco, tmp_path, *flags)
     assert "coco/AP" in metrics
     assert ("coco/uses_labelled_boxes" in metrics) == ("regression" in stock)  # it names detections
