@@ -28,6 +28,7 @@ CALIBRATION_CROPS = 64
 
 
 def crops_of(contender: Contender, count: int) -> torch.Tensor:
+    count = min(count, len(contender.dataset))
     batch = pseudo_collate([contender.dataset[index] for index in range(count)])
     return contender.model.data_preprocessor(batch)["inputs"].contiguous()
 

@@ -11,12 +11,13 @@ from torch import Tensor, nn
 from sepose.backends.runtimes import open_session
 from sepose.backends.tracing import BATCH, trace
 from sepose.errors import BAD_CONFIG, InputError, blaming
-from sepose.models import SSPHead, SteadyHead
+from sepose.models import BlazeHead, SSPHead, SteadyHead
 
 # The one method through which each head's `predict` reaches its layers. Subclasses come first.
 _HEAD_STEPS = {
     SSPHead: "sampled_maps",
     SteadyHead: "logits",
+    BlazeHead: "logits",
     **dict.fromkeys(
         (heads.HeatmapHead, heads.RegressionHead, heads.RTMCCHead, heads.RTMWHead, heads.SimCCHead),
         "forward",

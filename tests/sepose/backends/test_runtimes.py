@@ -1,13 +1,19 @@
+import runpy
 import sys
 
+import numpy as np
 import pytest
 import torch
 from mmdet.models import ResNet
+from mmpose.apis import inference_topdown
 
 from sepose import InputError, Predictor, load_model
-from sepose.backends import accelerating, mmpose_model, runtimes
+from sepose.backends import accelerating, mmpose_model, open_pose_model, runtimes
 from sepose.backends.tracing import trace
-from tests.support import enliven, python
+from sepose.loading.configs import read_config
+from tests.sepose.backends.test_posing import posed
+from tests.sepose.video.clips import BOX, PHOTO
+from tests.support import ROOT, enliven, python
 
 
 @pytest.fixture
@@ -115,3 +121,22 @@ except KeyboardInterrupt:
     print("caught")
 """
     assert "caught" in python("-c", script, cwd=relu)
+
+
+def test_athlete_gives_the_same_in_every_path(tmp_path):
+    torch.save(enliven(load_model(read_config("athlete"))).state_dict(), tmp_path / "a.pth")
+    exact, whole, unsteady = (
+        posed(open_pose_model("athlete", tmp_path / "a.pth", "cpu", runtime, steady=steady))
+        for runtime, steady in (("torch", True), ("openvino", True), ("onnxruntime", False))
+    )
+    (stock,) = inference_topdown(load_model("athlete", tmp_path / "a.pth"), PHOTO, [BOX])
+    assert exact[:, :2].std(0).min() > 1, "a constant output would prove nothing"
+    assert np.median(np.abs(whole - exact)) < 0.01
+    assert np.median(np.abs(unsteady[:, :2] - stock.pred_instances.keypoints[0])) < 0.01
+
+
+def test_the_precision_benchmark_scores_each_precision(coco, checkpoint, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["", "demo_stock", str(checkpoint), str(coco)])
+    runpy.run_path(ROOT / "benchmarks/precision.py", run_name="__main__")
+    rows = [line.split("|")[1].strip() for line in capsys.readouterr().out.splitlines()[-3:]]
+    assert rows == ["float32", "bfloat16", "int8"]
