@@ -5,18 +5,26 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+import cv2
+
+from sepose.analysis.job import write_index
 from sepose.backends.runtimes import RUNTIMES
+from sepose.cli.analysis_options import add_analysis_arguments, analysis_from
 from sepose.cli.result_options import add_export_arguments, add_filter_arguments, smoothing_from
 from sepose.errors import InputError
 from sepose.video.job import Job, inputs_in
-from sepose.video.predictor import DETECT_EVERY, Predictor
+from sepose.video.predictor import Predictor
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("input", type=Path)
     add("-o", "--output", type=Path, required=True, metavar="OUT", help="a folder")
-    add("--model", default="starter", help="a config, an alias such as body26, or an ONNX file")
+    add(
+        "--model",
+        default="athlete",
+        help="athlete, starter, a config, an alias such as body26, or an ONNX file",
+    )
     add("--checkpoint", metavar="FILE", help="the model's weights, unless MMPose publishes them")
     add("--detector", default="detr", help="an mmdet config; the default is the built-in DETR")
     add("--detector-checkpoint", metavar="FILE")
@@ -28,11 +36,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--capture-fps", type=float, metavar="FPS", help="the rate at which slow motion was filmed")
     add("--device", help="by default, the GPU if there is one")
     add("--runtime", choices=RUNTIMES, default="auto", help="by default, the fastest installed")
-    add("--detect-every", type=int, default=DETECT_EVERY, metavar="FRAMES")
+    add("--detect-every", type=int, metavar="FRAMES", help="the most between detections")
     add("--min-score", type=float, help="a joint that scores less is missing (default: by model)")
     add("--person-score", type=float, help="what a detection must score to be a new person")
     add("--no-steady", action="store_true", help="detect, crop and decode each frame afresh")
     add("--no-overlay", action="store_true", help="write no video or picture")
+    add("--no-refine", action="store_true", help="leave a video's keypoints raw")
+    add("--analyse", "--analyze", action="store_true", help="also find angles, steps and jumps")
+    add_analysis_arguments(parser)
     add_filter_arguments(parser)
     add_export_arguments(parser)
 
@@ -40,6 +51,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     if options.box and (options.detector != "detr" or options.detector_checkpoint):
         raise InputError("--box uses no detector, so leave out one or the other")
+    cv2.setNumThreads(1)  # on crops and thumbnails, its idle threads cost more than they save
+    analysing = options.analyse or options.activity or options.height is not None or options.ruler
     job = Job(
         options.box,
         options.person,
@@ -50,20 +63,24 @@ def run(options: Namespace) -> None:
         options.export,
         not options.no_overlay,
         options.overwrite,
+        not options.no_refine,
+        analysis_from(options) if analysing else None,
     )
     if not options.input.is_dir():
         job.check(options.input, options.output)
-        _run_one(job, _predictor(options), options.input, options.output)
+        print(job.run(_predictor(options), options.input, options.output))
         return
     inputs, failures = inputs_in(options.input, options.output), 0
     predictor = _predictor(options)
     for source, folder in inputs.items():
         try:
-            _run_one(job, predictor, source, folder)
+            print(job.run(predictor, source, folder))
         except InputError as error:
             failures += 1
             name = "" if str(source) in str(error) else f"{source}: "
             print(f"sepose predict: error: {name}{error}", file=sys.stderr)
+    if job.analysis and (index := write_index(options.output)):
+        print(f"Wrote {index}")
     if failures:
         raise InputError(f"{options.input}: {failures} of its {len(inputs)} files failed")
 
@@ -83,10 +100,5 @@ def _predictor(options: Namespace) -> Predictor:
     )
     predictor.describe(detecting=options.box is None)  # a bad detector fails once, not per file
     if options.model == "starter":
-        print("The starter model is small, and has no feet. For analysis, use --model body26.")
+        print("The starter model is small, and has no feet. For analysis, use --model athlete.")
     return predictor
-
-
-def _run_one(job: Job, predictor: Predictor, source: Path, folder: Path) -> None:
-    record = job.run(predictor, source, folder)
-    print(f"Wrote {folder} (frames: {record['frames']}, people: {record['people']})")

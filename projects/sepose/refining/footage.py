@@ -32,7 +32,9 @@ def draw_overlay(saved: Saved, video: Path, path: Path) -> None:
     with replacing(path) as partial, video_writer(partial, footage.fps) as add_picture:
         for frame, people in _frames(saved, video, footage, "Overlay"):
             start = frame.time if start is None else start
-            add_picture(draw_people(frame.image, people, links), frame.time - start)
+            add_picture(
+                draw_people(frame.image, people, joints, links, frame.number), frame.time - start
+            )
 
 
 def _frames(saved: Saved, video: Path, footage: Footage, job: str) -> Iterator[tuple[Frame, Poses]]:

@@ -1,8 +1,6 @@
 """The geometry of (x1, y1, x2, y2) boxes."""
 
 import numpy as np
-import torch
-from torchvision.ops import box_iou
 
 
 def centre(box: np.ndarray) -> np.ndarray:
@@ -22,13 +20,21 @@ def around(middle: np.ndarray, extent: np.ndarray | float) -> np.ndarray:
     return np.concatenate([middle - extent / 2, middle + extent / 2])
 
 
+def bounding(points: np.ndarray) -> np.ndarray:
+    return np.concatenate([points.min(0), points.max(0)])
+
+
 def nesting(first: np.ndarray, second: np.ndarray) -> float:
     """The share of the smaller box that lies in the other."""
-    shared = np.minimum(first[2:4], second[2:4]) - np.maximum(first[:2], second[:2])
-    return float(shared.clip(0).prod() / min(size(first).prod(), size(second).prod()))
+    return _shared(first, second) / max(min(size(first).prod(), size(second).prod()), 1e-9)
 
 
-def overlaps(boxes: list[np.ndarray]) -> np.ndarray:
-    """(N, N) IoU, with 0 for a box and itself."""
-    corners = torch.from_numpy(np.reshape(boxes, (-1, 4)).astype(float))
-    return box_iou(corners, corners).fill_diagonal_(0).numpy()
+def overlap(first: np.ndarray, second: np.ndarray) -> float:
+    """Intersection over union."""
+    shared = _shared(first, second)
+    return shared / max(size(first).prod() + size(second).prod() - shared, 1e-9)
+
+
+def _shared(first: np.ndarray, second: np.ndarray) -> float:
+    sides = np.minimum(first[2:4], second[2:4]) - np.maximum(first[:2], second[:2])
+    return float(sides.clip(0).prod())

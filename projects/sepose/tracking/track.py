@@ -1,118 +1,109 @@
-"""One person over time, and the box that their crop is taken from.
-
-Distances are shares of the box's longer side.
-"""
+"""One person over time."""
 
 import numpy as np
 
 from sepose.tracking import boxes
+from sepose.tracking.crops import HeldCrop, PoseCrop
 from sepose.tracking.flow import follow
 from sepose.tracking.looks import look_of, unlikeness
+from sepose.tracking.settings import TrackerSettings
 
-DEAD_ZONE = 0.005  # less movement than this leaves the box where it is
-TOLERANCE = 0.1  # a box further than this from the person is replaced
-STIR = 0.025  # until some joint has moved this far, nothing replaces the box
-MARGIN = 1.15  # a box's size, over that of its keypoints
-SUDDEN_CHANGE = 0.35  # of look, between two frames
-SCORE_DROP = 0.6  # of the score when the person was last confirmed
-MEMORY = 0.2  # seconds over which velocity and look are averaged
-MAX_GAP = 1.5  # seconds for which a hidden person keeps their identity
+_FLESH = 0.05  # of a pose's side, by which a body reaches past its joints
 
 
 class Track:
-    """A person, from the frame in which they were first found."""
+    """A person, from the frame in which they were first found.
+
+    Attributes:
+        person: their number, or −1 until their first pose has shown that they are somebody new.
+        box: where they are, upright. The model sees `crop`.
+        pose: (K, 3) x, y and score.
+        expected: (K, 2) pixels to which the flow has carried the last pose, or NaN.
+    """
 
     def __init__(
-        self, person: int, box: np.ndarray, image: np.ndarray, time: float, joints: int
+        self, box: np.ndarray, image: np.ndarray, time: float, joints: int, tuned: TrackerSettings
     ) -> None:
-        self.person, self.box = person, box
+        self.person, self.box, self._tuned = -1, box, tuned
+        self.crop: HeldCrop | PoseCrop = HeldCrop(box)
         self.pose = np.full((joints, 3), np.nan)
         self.expected = self.pose[:, :2]
-        self.visible, self.last_seen = True, time
+        self.visible, self.last_seen, self.usual_score = True, time, 0.0
         self.look = self._last_look = look_of(image, box)
-        self._velocity, self._pending = np.zeros(2), np.zeros(2)
-        self._travel = np.zeros((joints, 2))  # of each joint, since the box was last replaced
-        self._clear_centre, self.last_clear = boxes.centre(box), time
-        self._confirmed_score: float | None = None
+        self.velocity, self._watched = np.zeros(2), 0.0
+        self.among_others = False
+        self._size = image.shape[1::-1]
+        self._clear_box, self.last_clear = box, time
+
+    @property
+    def seen(self) -> np.ndarray:
+        """(K, 2) keypoints, NaN where a joint scores too little or lies outside the frame."""
+        points = self.pose[:, :2]
+        inside = ((points > -1) & (points < self._size)).all(1)
+        return np.where(
+            (inside & (self.pose[:, 2] >= self._tuned.min_score))[:, None], points, np.nan
+        )
 
     def advance(self, before: np.ndarray, image: np.ndarray, time: float) -> bool:
-        """Carry the box and the keypoints into a new frame. False if the person seems gone."""
-        moved = follow(before, image, self.box, self.pose[:, :2])
-        coasting = self._velocity * (time - self.last_seen)
-        body, joints = moved or (coasting, np.nan)
-        self.expected = self.pose[:, :2] + joints
-        self._pending, self._travel = self._pending + body, self._travel + joints
-        if np.hypot(*self._pending) > DEAD_ZONE * boxes.side(self.box):
-            self.box, self._pending = self.box + np.tile(self._pending, 2), np.zeros(2)
+        """Carry the person into a new frame. False if they seem gone."""
+        coasting = self.velocity * (time - self.last_seen), np.full((len(self.pose), 2), np.nan)
+        body, moves = follow(before, image, self.box, self.pose[:, :2]) or coasting
+        self.expected = self.pose[:, :2] + moves
+        self.crop.carry(body, moves, self.seen)
+        self.box = self.crop.box if isinstance(self.crop, HeldCrop) else self.box + np.tile(body, 2)
         look, self._last_look = self._last_look, look_of(image, self.box)
-        return unlikeness(look, self._last_look) < SUDDEN_CHANGE
+        return unlikeness(look, self._last_look) < self._tuned.sudden_change
 
-    def confirm(self, box: np.ndarray, image: np.ndarray, hold: bool) -> None:
-        """Take a detector's box. With `hold`, only if the one in use is clearly off."""
-        slip = np.abs(boxes.centre(box) - boxes.centre(self.box)).max() / boxes.side(box)
-        zoom = abs(np.log(boxes.side(box) / boxes.side(self.box)))
-        widening = (boxes.size(box) - boxes.size(self.box)).max() / boxes.side(box)
-        off = max(slip, zoom, widening / 2) > TOLERANCE and self._has_stirred()
-        if off or not (hold and self.visible):
-            self._replace_box(box)
-            self._pending, self._last_look = np.zeros(2), look_of(image, box)
-        if not self.visible or (off and slip > 2 * TOLERANCE):  # the flow followed something else
-            self.expected = np.full_like(self.expected, np.nan)
-        self.visible, self._confirmed_score = True, None
+    def forget_pose(self) -> None:
+        self.expected = np.full_like(self.expected, np.nan)
 
-    def observe(self, pose: np.ndarray) -> bool:
-        """Take this frame's keypoints. False if their scores have collapsed."""
-        self.pose = np.nan_to_num(pose)
-        score = float(self.pose[:, 2].mean())
-        if self._confirmed_score is None:
-            self._confirmed_score = score
-        return score >= SCORE_DROP * self._confirmed_score
+    def pose_box(self) -> np.ndarray:
+        """The box that a detector would draw round the pose."""
+        points = self.seen[~np.isnan(self.seen[:, 0])]
+        if len(points) < 2:
+            return self.box
+        extent = boxes.bounding(points)
+        grown = extent + _FLESH * boxes.side(extent) * np.array([-1, -1 / 2, 1, 1 / 2])
+        return grown.clip(0, np.tile(self._size, 2))
+
+    def place(self, box: np.ndarray, image: np.ndarray) -> None:
+        self.box, self._last_look = box, look_of(image, box)
 
     def remember(self, time: float, clear: bool) -> None:
-        """End a frame in which the person was seen, `clear` of others or not."""
-        self.last_seen = time
-        if not clear and time - self.last_clear < MAX_GAP:
+        """End a frame in which the person was seen, and `clear` of doubt about whose box it is."""
+        self.last_seen, elapsed = time, time - self.last_clear
+        if not clear and elapsed < self._tuned.max_gap:
             return
-        middle, elapsed = boxes.centre(self.box), time - self.last_clear
         if elapsed > 0:
-            share = 1 - np.exp(-elapsed / MEMORY)
-            self._velocity += share * ((middle - self._clear_centre) / elapsed - self._velocity)
+            self._watched += elapsed
+            # At first a plain mean, so that a newcomer's velocity does not start from rest.
+            share = max(1 - np.exp(-elapsed / self._tuned.memory), elapsed / self._watched)
+            speed = (boxes.centre(self.box) - boxes.centre(self._clear_box)) / elapsed
+            self.velocity = self.velocity + share * (speed - self.velocity)
             self.look = np.sqrt((1 - share / 4) * self.look**2 + share / 4 * self._last_look**2)
-        self._clear_centre, self.last_clear = middle, time
+        self._clear_box, self.last_clear = self.box, time
 
-    def reframe(self, min_score: float, resize: bool) -> None:
-        """Move the box to keypoints that have left it. With `resize`, also fit it to them."""
-        seen = self.pose[self.pose[:, 2] >= min_score, :2]
-        if not resize:  # a joint that has leapt far out of the box is on somebody else
-            reach = boxes.size(self.box) / 2 + 2 * TOLERANCE * boxes.side(self.box)
-            seen = seen[(np.abs(seen - boxes.centre(self.box)) < reach).all(1)]
-        if 2 * len(seen) < len(self.pose) or not (resize or self._has_stirred()):
-            return
-        extent, unit = np.concatenate([seen.min(0), seen.max(0)]), boxes.side(self.box)
-        outside = ((self.box - extent) * [1, 1, -1, -1]).max() / unit
-        wanted = MARGIN * boxes.size(extent)
-        whole = len(seen) >= 0.8 * len(self.pose)
-        if resize and whole and wanted.max() < (1 - 2 * TOLERANCE) * unit:
-            self._replace_box(boxes.around(boxes.centre(extent), wanted))
-        elif outside > TOLERANCE / 2:
-            grown = np.maximum(boxes.size(self.box), wanted)
-            self._replace_box(boxes.around(boxes.centre(extent), grown))
+    def coasted(self, time: float) -> np.ndarray:
+        """Where momentum alone would have taken them since they were last clear."""
+        elapsed = min(time - self.last_clear, self._tuned.max_gap)
+        return self._clear_box + np.tile(self.velocity * elapsed, 2)
 
     def mismatch(self, box: np.ndarray, look: np.ndarray, time: float) -> float:
         """The cost of taking a detection for this person. Over 1, it is somebody else."""
         # In a crossing the flow may follow the wrong body, so momentum has a say too.
-        unseen = time - self.last_clear
-        coasted = self._clear_centre + self._velocity * min(unseen, MAX_GAP)
-        places = (boxes.centre(self.box), coasted)
-        near, far = (np.hypot(*(boxes.centre(box) - place)) for place in places)
+        places = [self.coasted(time), *[self.box][: self.visible]]
+        apart = [np.hypot(*(boxes.centre(box) - boxes.centre(place))) for place in places]
         unit = max(boxes.side(box), boxes.side(self.box)) * (1 + time - self.last_seen)
-        distance = (0.7 * min(near, far) + 0.3 * far) / unit
+        distance = (0.7 * min(apart) + 0.3 * max(apart)) / unit
         zoom = abs(np.log(boxes.side(box) / boxes.side(self.box)))
-        return float(distance + 0.4 * zoom + unlikeness(self.look, look))
+        # A walker among others keeps their pace and size. An athlete on their own keeps neither.
+        strictness = self._tuned.crowd_strictness if self.among_others else 1
+        cost = strictness * (distance + self._tuned.zoom_weight * zoom) + unlikeness(self.look, look)
+        # At the frame's edge, a box and its colours show only a part of somebody.
+        if self.visible and self._is_at_edge() and boxes.nesting(box, self.box) > 0.7:
+            return min(float(cost), 0.7)
+        return float(cost)
 
-    def _has_stirred(self) -> bool:
-        # NaN, where the flow has failed, counts as movement.
-        return not (np.hypot(*self._travel.T) <= STIR * boxes.side(self.box)).all()
-
-    def _replace_box(self, box: np.ndarray) -> None:
-        self.box, self._travel = box, np.zeros_like(self._travel)
+    def _is_at_edge(self) -> bool:
+        room = np.concatenate([self._clear_box[:2], self._size - self._clear_box[2:]])
+        return bool(room.min() < _FLESH * boxes.side(self.box))

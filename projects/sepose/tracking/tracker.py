@@ -1,191 +1,195 @@
-"""Detecting now and then, and following everybody in between."""
+"""Following everybody from frame to frame, and detecting only when there is a reason to."""
 
 import itertools
-import warnings
 from collections.abc import Callable
 
-import cv2
 import numpy as np
-import torch
 from scipy.optimize import linear_sum_assignment
-from torchvision.ops import nms
 
+from sepose.protocols import PoseModel
 from sepose.tracking import boxes
+from sepose.tracking.crops import HeldCrop
 from sepose.tracking.looks import look_of, unlikeness
-from sepose.tracking.track import MAX_GAP, SUDDEN_CHANGE, Track
+from sepose.tracking.posing import poser_for
+from sepose.tracking.searching import search
+from sepose.tracking.settings import TrackerSettings
+from sepose.tracking.track import Track
+from sepose.tracking.watching import Watcher
 
-Detect = Callable[[np.ndarray], np.ndarray]
-Pose = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], np.ndarray]
-
-MAX_PEOPLE = 100
-CROWDED = 0.2  # IoU
-SAME_BOX = 0.75  # IoU
-NESTED = 0.75  # a box so far in or around somebody's may be a second one of theirs
-SAME_POSE = 0.04  # the median distance between two poses, over the box's side
-WATCHFUL = 3  # times as often, detection runs while people cross or have just been lost
-_THUMBNAIL = (64, 36)
+_SMALL = 0.1  # of the frame's longer side: such a person may show only in a tile
 
 
-class _Follower:
-    """What it takes to pose tracks from one frame to the next."""
-
-    def __init__(self, pose: Pose, joints: int, min_score: float) -> None:
-        self.pose, self.joints, self.min_score = pose, joints, min_score
-        self._before: np.ndarray | None = None
-
-    def _advance(self, tracks: list[Track], image: np.ndarray, time: float) -> bool:
-        # A copy, since the caller may draw on the frame or read the next one into it.
-        before, self._before = self._before, image.copy()
-        if before is None or before.shape != image.shape:
-            return False
-        return all([track.advance(before, image, time) for track in tracks])
-
-    def _observe(self, tracks: list[Track], image: np.ndarray) -> bool:
-        held, expected = np.array([t.box for t in tracks]), np.array([t.expected for t in tracks])
-        poses = self.pose(image, held, np.zeros(len(tracks)), expected)
-        return all([track.observe(pose) for track, pose in zip(tracks, poses, strict=True)])
-
-
-class BoxFollower(_Follower):
+class BoxFollower:
     """Follows the one person who starts in `box`, with no detector."""
 
-    def __init__(self, pose: Pose, joints: int, min_score: float, box: np.ndarray) -> None:
-        super().__init__(pose, joints, min_score)
-        self.box = box
+    cut = False
+
+    def __init__(self, model: PoseModel, tuned: TrackerSettings, box: np.ndarray) -> None:
+        self._poser, self._tuned, self._box = poser_for(model, tuned), tuned, box
         self._track: Track | None = None
+        self._before = np.empty(0)
 
     def __call__(self, image: np.ndarray, time: float) -> list[Track]:
-        track = self._track or Track(0, self.box, image, time, self.joints)
-        self._advance([track] if self._track and track.visible else [], image, time)
-        sure = self._observe([track], image)
-        alike = unlikeness(track.look, look_of(image, track.box)) < SUDDEN_CHANGE
-        enough = 3 * (track.pose[:, 2] >= self.min_score).sum() >= self.joints
-        track.visible = bool(enough and (sure or alike))
-        if not track.visible:  # the box waits where they were last seen
-            track.expected = np.full_like(track.expected, np.nan)
+        poser, tuned, track = self._poser, self._tuned, self._track
+        before, self._before = self._before, image.copy()
+        if track and track.visible and before.shape == image.shape:
+            track.advance(before, image, time)
+            holding = poser.follow([track], image)
+            if not holding and not isinstance(track.crop, HeldCrop):
+                self._look_again(track, track.box, image)
+        else:  # the box waits where they were last seen
+            track = track or Track(self._box, image, time, len(poser.model.joints), tuned)
+            track.person, track.visible = 0, False
+            holding = self._look_again(track, track.box, image)
+        alike = unlikeness(track.look, look_of(image, track.box)) < tuned.sudden_change
+        enough = 3 * (track.pose[:, 2] >= tuned.min_score).sum() >= len(track.pose)
+        track.visible = bool(enough and (holding or alike or poser.is_sure(track)))
+        if not track.visible:
             return []
         self._track = track
+        poser.settle(track, image)
         track.remember(time, clear=True)
-        track.reframe(self.min_score, resize=True)
         return [track]
 
+    def _look_again(self, track: Track, box: np.ndarray, image: np.ndarray) -> bool:
+        usual = track.usual_score
+        self._poser.confirm(track, box, image)
+        if isinstance(track.crop, HeldCrop):  # no detector will correct its size
+            track.crop = HeldCrop(track.crop.box, resize=True)
+        score, track.usual_score = track.usual_score, usual or track.usual_score
+        return score >= self._tuned.score_drop * usual
 
-class Tracker(_Follower):
+
+class Tracker:
     """Gives the visible people of each frame, numbered as they appear, the largest first.
 
-    Args:
-        detect: from an image to (N, 5) boxes and scores.
-        person_score: what a new person's box must score. One already followed needs half of it.
-        interval: the most frames from one detection to the next.
-        hold: whether a box stays in use while the detector's only wobbles around it.
+    Attributes:
+        cut: whether the last frame began a new shot.
     """
 
-    def __init__(
-        self,
-        pose: Pose,
-        joints: int,
-        min_score: float,
-        detect: Detect,
-        person_score: float,
-        interval: int,
-        hold: bool,
-    ) -> None:
-        super().__init__(pose, joints, min_score)
-        self.detect, self.person_score = detect, person_score
-        self.interval, self.hold = interval, hold
+    def __init__(self, model: PoseModel, tuned: TrackerSettings, detect: Callable) -> None:
+        self._poser, self._tuned, self._detect = poser_for(model, tuned), tuned, detect
+        self._watcher, self._numbers = Watcher(), itertools.count()
         self._tracks: list[Track] = []
-        self._numbers = itertools.count()
-        self._suspects: list[np.ndarray] = []  # nested boxes, which must be seen twice
-        self._undetected = 0
-        self._crowded_since: float | None = None
-        self._thumbnail: np.ndarray = np.zeros((*_THUMBNAIL[::-1], 3), np.uint8)
+        self._before: np.ndarray | None = None
+        self._detected_at, self._undetected, self._patience = 0.0, 0, tuned.shortest_wait
+        self.cut = False
 
     def __call__(self, image: np.ndarray, time: float) -> list[Track]:
-        self._tracks = [t for t in self._tracks if t.visible or time - t.last_seen <= MAX_GAP]
+        # A copy, since the caller may draw on the frame or read the next one into it.
+        before, self._before = self._before, image.copy()
+        new_shot = self._watcher.see(image)
+        self.cut = new_shot and before is not None
         self._undetected += 1
-        followed = self._advance(self._visible(), image, time)
-        due = self._somebody_may_have_come(image) or self._undetected >= self._interval(time)
-        if due or not followed or not self._observe(self._visible(), image):
-            self._match(self._detections(image), image, time)
-            self._observe(self._visible(), image)
-            self._undetected = 0
-        self._hide_duplicates(image)
+        if new_shot or before is None:
+            self._tracks = []
+            detected = self._search(image, time, None)
+        else:
+            gap = self._tuned.max_gap
+            self._tracks = [t for t in self._tracks if t.visible or time - t.last_seen <= gap]
+            detected = self._follow(before, image, time)
+        self._hide_duplicates(self._visible(), image)
         visible = self._visible()
-        crowded = (boxes.overlaps([track.box for track in visible]) > CROWDED).any(1)
-        if not crowded.any():
-            self._crowded_since = None
-        elif self._crowded_since is None:
-            self._crowded_since = time
-        for track, among_others in zip(visible, crowded, strict=True):
-            track.remember(time, clear=not among_others)
-            track.reframe(self.min_score, resize=False)
+        for track in visible:
+            if track.person < 0:
+                track.person = next(self._numbers)
+            crowded = track.among_others = self._is_crowded(track)
+            if not crowded or isinstance(track.crop, HeldCrop):
+                self._poser.settle(track, image)
+            track.remember(time, clear=not crowded or track in detected)
+        self._tracks = [track for track in self._tracks if track.person >= 0]
+        self._watcher.explain(track.box for track in visible)
         return visible
+
+    def _follow(self, before: np.ndarray, image: np.ndarray, time: float) -> list[Track]:
+        """Returns those who were detected in this frame."""
+        tuned, visible = self._tuned, self._visible()
+        holding = all([track.advance(before, image, time) for track in visible])
+        holding = tuned.hold and self._poser.follow(visible, image) and holding
+        self._watcher.explain(track.box for track in visible)
+        places, waited = self._watcher.movement(), time - self._detected_at
+        if waited >= tuned.longest_wait:
+            return self._search(image, time, None)
+        moved = len(places) > 0 and waited >= self._patience
+        watchful = waited >= tuned.shortest_wait and self._is_eventful(time)
+        if (
+            holding
+            and not (moved or watchful)
+            and self._undetected < (tuned.detect_every or np.inf)
+        ):
+            return []
+        small = (t.box for t in self._tracks if boxes.side(t.box) < _SMALL * max(image.shape))
+        return self._search(image, time, np.vstack([places, *map(boxes.centre, small)]))
+
+    def _search(self, image: np.ndarray, time: float, places: np.ndarray | None) -> list[Track]:
+        tuned, count = self._tuned, len(self._visible())
+        detected = self._match(
+            search(self._detect, image, tuned.person_score / 2, places), image, time
+        )
+        self._watcher.reset()
+        self._detected_at, self._undetected = time, 0
+        self._patience = min(2 * self._patience, tuned.fruitless_wait)
+        if len(self._visible()) != count:
+            self._patience = tuned.shortest_wait
+        return detected
 
     def _visible(self) -> list[Track]:
         return [track for track in self._tracks if track.visible]
 
-    def _interval(self, time: float) -> float:
-        crossing = self._crowded_since is not None and time - self._crowded_since < MAX_GAP
-        lost = any(not track.visible for track in self._tracks)
-        return self.interval / WATCHFUL if crossing or lost or self._suspects else self.interval
+    def _is_crowded(self, track: Track) -> bool:
+        others = (other for other in self._visible() if other is not track)
+        return any(boxes.nesting(track.box, other.box) > self._tuned.crowded for other in others)
 
-    def _somebody_may_have_come(self, image: np.ndarray) -> bool:
-        """Whether an empty scene has changed at a stroke."""
-        before, self._thumbnail = self._thumbnail, cv2.resize(image, _THUMBNAIL)
-        return not self._visible() and (cv2.absdiff(before, self._thumbnail) > 40).mean() > 0.01
+    def _is_eventful(self, time: float) -> bool:
+        """Whether two people are passing each other, even if one is hidden by now."""
+        for first, second in itertools.combinations(self._tracks, 2):
+            places = [t.box if t.visible else t.coasted(time) for t in (first, second)]
+            passing = np.hypot(*(first.velocity - second.velocity)) > 0.2 * boxes.side(places[0])
+            if passing and (first.visible or second.visible) and boxes.nesting(*places) > 0:
+                return True
+        return False
 
-    def _detections(self, image: np.ndarray) -> np.ndarray:
-        found = np.asarray(self.detect(image), np.float32).reshape(-1, 5)
-        sized = (found[:, 2:4] - found[:, :2] >= 1).all(1)
-        found = found[sized & (found[:, 4] >= self.person_score / 2)]
-        tensor = torch.from_numpy(found)
-        found = found[nms(tensor[:, :4], tensor[:, 4], SAME_BOX).numpy()]
-        if len(found) > MAX_PEOPLE:
-            warnings.warn(f"only the {MAX_PEOPLE} largest people are followed", stacklevel=1)
-        areas = (found[:, 2:4] - found[:, :2]).prod(1)
-        return found[np.argsort(-areas, kind="stable")[:MAX_PEOPLE]].astype(float)
-
-    def _match(self, found: np.ndarray, image: np.ndarray, time: float) -> None:
+    def _match(self, found: np.ndarray, image: np.ndarray, time: float) -> list[Track]:
+        poser, tuned = self._poser, self._tuned
         looks = [look_of(image, box[:4]) for box in found]
         costs = np.ones((len(self._tracks), len(found)))
         for row, column in np.ndindex(costs.shape):
             track, box = self._tracks[row], found[column]
             # A doubtful box must not win a person from a sure one, who would then be found anew.
-            doubt = 0.2 * (box[4] < self.person_score)
+            doubt = 0.2 * (box[4] < tuned.person_score)
             costs[row, column] = min(track.mismatch(box[:4], looks[column], time) + doubt, 1)
-        matches = {
-            r: c for r, c in zip(*linear_sum_assignment(costs), strict=True) if costs[r, c] < 1
-        }
-        for row, track in enumerate(self._tracks):
-            if row in matches:
-                track.confirm(found[matches[row], :4], image, self.hold)
-            else:
+        rows, columns = linear_sum_assignment(costs)
+        matches = {r: c for r, c in zip(rows, columns, strict=True) if costs[r, c] < 1}
+        detected = [self._tracks[row] for row in matches]
+        for track, column in zip(detected, matches.values(), strict=True):
+            poser.confirm(track, found[column, :4], image)
+        for track in self._visible():
+            if track not in detected:
+                track.visible = poser.is_sure(track)
+        for column, box in enumerate(found):
+            if column not in matches.values() and box[4] >= tuned.person_score:
+                track = Track(box[:4], image, time, len(poser.model.joints), tuned)
                 track.visible = False
-        for box in self._newcomers(found, looks, set(matches.values())):
-            self._tracks.append(Track(next(self._numbers), box[:4], image, time, self.joints))
+                poser.confirm(track, box[:4], image)
+                track.visible = poser.is_believable(track)
+                self._tracks.append(track)
+        return detected
 
-    def _newcomers(self, found: np.ndarray, looks: list[np.ndarray], taken: set[int]) -> list:
-        """The sure boxes that are nobody's, nor a part of somebody that was detected by itself."""
-        newcomers, suspects, self._suspects = [], self._suspects, []
-        for index, (box, look) in enumerate(zip(found, looks, strict=True)):
-            if index in taken or box[4] < self.person_score:
-                continue
-            hosts = [other for other in taken if boxes.nesting(box, found[other]) > NESTED]
-            if any(unlikeness(look, looks[host]) < SUDDEN_CHANGE for host in hosts):
-                continue
-            if hosts and not any(boxes.nesting(box, earlier) > 0.5 for earlier in suspects):
-                self._suspects.append(box)
-            else:
-                newcomers.append(box)
-        return newcomers
-
-    def _hide_duplicates(self, image: np.ndarray) -> None:
+    def _hide_duplicates(self, visible: list[Track], image: np.ndarray) -> None:
         """Where two crops show the same body, it goes to the person whom it looks more like."""
-        for pair in itertools.combinations(self._visible(), 2):
+        for pair in itertools.combinations(visible, 2):
             first, second = pair
-            apart = np.median(np.hypot(*(first.pose - second.pose)[:, :2].T))
-            same = apart < SAME_POSE * min(boxes.side(track.box) for track in pair)
-            if same and first.visible and second.visible:
-                body = np.concatenate([first.pose[:, :2].min(0), first.pose[:, :2].max(0)])
-                look = look_of(image, body)
-                max(pair, key=lambda track: unlikeness(track.look, look)).visible = False
+            if not (first.visible and second.visible and boxes.nesting(first.box, second.box)):
+                continue
+            # To the nearest joint, as the two may disagree on left and right.
+            apart = np.linalg.norm(first.seen[:, None] - second.seen, axis=-1)
+            sides = (np.fmin.reduce(apart, axis) for axis in (0, 1))
+            nearest = min(sides, key=lambda distances: np.isfinite(distances).sum())
+            unit = min(boxes.side(track.box) for track in pair)
+            if np.isfinite(nearest).any() and np.nanmedian(nearest) < self._tuned.same_pose * unit:
+                look = look_of(image, first.pose_box())
+                stranger = max(
+                    pair[::-1],
+                    key=lambda t: (t.person < 0, t.person >= 0 and unlikeness(t.look, look)),
+                )
+                stranger.visible = False

@@ -13,12 +13,16 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from sepose.analysis.job import Analysis
 from sepose.errors import InputError
 from sepose.files import replacing
 from sepose.media.images import write_image
 from sepose.media.reading import is_image, open_footage
 from sepose.media.writing import video_writer
+from sepose.refining.corrections import read_corrections
 from sepose.refining.filtering import Smoothing, filter_results
+from sepose.refining.flow import FlowGatherer
+from sepose.refining.job import describe, refine_folder
 from sepose.results import folder as files
 from sepose.results.deriving import Saved
 from sepose.results.overlay import draw_people
@@ -45,6 +49,8 @@ class Job:
     exports: Sequence[str] = ()
     overlay: bool = True
     overwrite: bool = False
+    refine: bool = True
+    analysis: Analysis | None = None
 
     def __post_init__(self) -> None:
         check_selection(self.box, self.person, self.start, self.end, self.capture_fps)
@@ -56,13 +62,15 @@ class Job:
         footage = open_footage(source)
         if self.smoothing and not is_image(source):
             self.smoothing.check(self.capture_fps or footage.fps)
+        if self.refine:
+            read_corrections(folder)
         earlier = files.earlier_results(folder, files.ALL_RESULTS, self.overwrite)
         if any(source.samefile(path) for path in earlier):
             raise InputError(f"{source}: the results would replace it. Choose another folder")
         return earlier
 
-    def run(self, predictor: Predictor, source: Path, folder: Path) -> dict:
-        """Write the results in `folder`, and return their record."""
+    def run(self, predictor: Predictor, source: Path, folder: Path) -> str:
+        """Write the results in `folder`, and return what to tell the user."""
         earlier = self.check(source, folder)
         footage = open_footage(source, start=self.start, end=self.end)
         frames = in_real_time(footage.frames, footage.fps, self.capture_fps)
@@ -73,6 +81,8 @@ class Job:
         record = {
             "sepose": version("sepose"),
             "source": str(source),
+            "source_path": str(source.resolve()),
+            "source_bytes": source.stat().st_size,
             "size": first.image.shape[1::-1],
             "fps": None if is_image(source) else footage.fps,
             **predictor.describe(detecting=self.box is None),
@@ -81,33 +91,51 @@ class Job:
         }
         files.remove(folder, earlier)  # only now that there is something to put in their place
         files.write_record(folder, record)
+        flow = FlowGatherer() if self.refine and not is_image(source) else None
+        overlay = folder / (files.OVERLAY_IMAGE if is_image(source) else files.OVERLAY_VIDEO)
         everything = itertools.chain([first], poses)
         with tqdm(everything, source.name, footage.count, unit="frame", delay=1) as progress:
-            overlay = files.OVERLAY_IMAGE if is_image(source) else files.OVERLAY_VIDEO
-            count = self._write(iter(progress), predictor, folder / overlay, footage.fps)
-        record |= {"frames": count, "complete": True}
-        files.write_record(folder, record)
+            record |= self._write(iter(progress), predictor, overlay, footage.fps, flow)
+        files.write_record(folder, record | {"complete": True})
+        return self._derive(Saved.read(folder), source, flow)
 
-        saved = Saved.read(folder)
-        if not (people := saved.table.people()):
+    def _derive(self, saved: Saved, source: Path, flow: FlowGatherer | None) -> str:
+        """Everything that is made from the raw table."""
+        people, notes = len(saved.table.people()), []
+        if not people:
             who = "nobody" if self.person is None else f"no person {self.person}"
             warnings.warn(f"{source}: {who} was found in it", stacklevel=1)
-        plot_trajectories(saved.table, folder)
         saved.export(self.exports)
         if self.smoothing and not is_image(source):
             filter_results(saved, self.smoothing, self.exports)
-        return record | {"people": len(people)}
+        if flow:
+            video = source if self.overlay else None
+            refined, trust = refine_folder(saved, flow.of(saved.table), video, self.exports)
+            people, notes = len(trust.people), [describe(refined, trust)]
+        else:
+            plot_trajectories(saved.table, saved.folder)
+        if self.analysis and people:
+            notes.append(f"  The report is {self.analysis.run(saved.folder)}")
+        heading = f"Wrote {saved.folder} (frames: {len(saved.table.times)}, people: {people})"
+        return "\n".join(filter(None, [heading, *notes]))
 
     def _write(
-        self, frames: Iterator[PoseFrame], predictor: Predictor, overlay: Path, fps: float
-    ) -> int:
+        self,
+        frames: Iterator[PoseFrame],
+        predictor: Predictor,
+        overlay: Path,
+        fps: float,
+        flow: FlowGatherer | None,
+    ) -> dict:
+        """The raw table, and its overlay unless refining will draw one. Returns facts to record."""
+        drawing, cuts = self.overlay and not flow, []
         tables = (overlay.with_name(name) for name in (files.KEYPOINTS, files.FRAMES))
         count, start, slowness = 0, 0.0, (self.capture_fps or fps) / fps
         with ExitStack() as opened:
             add_rows = opened.enter_context(
                 table_writer(next(tables), next(tables), predictor.joints)
             )
-            if self.overlay and not is_image(overlay):
+            if drawing and not is_image(overlay):
                 add_picture = opened.enter_context(video_writer(overlay, fps))
             for count, frame in enumerate(frames, 1):
                 start = frame.time if count == 1 else start
@@ -116,15 +144,20 @@ class Job:
                     for number, person in frame.people.items()
                 }
                 add_rows(frame.number, frame.time, people)
-                if not self.overlay:
+                cuts += [frame.number] * frame.cut
+                if flow:
+                    flow.add(frame.number, frame.image, people)
+                if not drawing:
                     continue
-                picture = draw_people(frame.image, people, predictor.links)
+                picture = draw_people(
+                    frame.image, people, predictor.joints, predictor.links, frame.number
+                )
                 if is_image(overlay):
                     with replacing(overlay) as partial:
                         write_image(partial, picture)
                 else:
                     add_picture(picture, (frame.time - start) * slowness)
-        return count
+        return {"frames": count, "cuts": cuts}
 
 
 def inputs_in(source: Path, output: Path) -> dict[Path, Path]:

@@ -13,10 +13,10 @@ from sepose.errors import InputError
 from sepose.media.reading import Frame, open_footage
 from sepose.protocols import Detector
 from sepose.refining.filters import OneEuro, require_cutoff
-from sepose.tracking.track import MAX_GAP
-from sepose.tracking.tracker import BoxFollower, Detect, Tracker
+from sepose.tracking.settings import TrackerSettings
+from sepose.tracking.tracker import BoxFollower, Tracker
 
-DETECT_EVERY = 15
+DETECT_EVERY = 15  # for a model that needs a detector's boxes
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,16 @@ class Person:
 
 @dataclass(frozen=True)
 class PoseFrame:
-    """A frame's number in its source, its time in seconds, its BGR image, and who is in it."""
+    """A frame's number in its source, its time in seconds, its BGR image, and who is in it.
+
+    `cut` is true where a new shot begins, and everybody gets a new number.
+    """
 
     number: int
     time: float
     image: np.ndarray
     people: dict[int, Person]
+    cut: bool = False
 
 
 class Predictor:
@@ -59,7 +63,8 @@ class Predictor:
         runtime: 'torch', 'onnxruntime', 'openvino' or 'openvino-bfloat16'. By default, the
             fastest of the first three that is installed.
         steady: if false, each frame is detected, cropped and decoded afresh, as MMPose would.
-        detect_every: the most frames from one detection to the next.
+        detect_every: the most frames from one detection to the next. By default 15, or no
+            limit for a model such as 'athlete', whose crop follows its own pose.
         min_score: a joint that scores less counts as not seen. By default, the model's own.
         person_score: what a box must score to be a new person.
     """
@@ -71,16 +76,16 @@ class Predictor:
         *,
         joints: Sequence[str] | None = None,
         links: Sequence[tuple[int, int]] | None = None,
-        detector: str | Path | Detect = "detr",
+        detector: str | Path | Callable = "detr",
         detector_checkpoint: str | Path | None = None,
         device: str | None = None,
         runtime: str = "auto",
         steady: bool = True,
-        detect_every: int = DETECT_EVERY,
+        detect_every: int | None = None,
         min_score: float | None = None,
         person_score: float | None = None,
     ) -> None:
-        if detect_every < 1:
+        if detect_every is not None and detect_every < 1:
             raise InputError(f"--detect-every must be 1 or more, not {detect_every}")
         if not math.isfinite(min_score or 0) or not 0 <= (person_score or 0) <= 1:
             raise InputError("--min-score must be a number, and --person-score from 0 to 1")
@@ -89,7 +94,8 @@ class Predictor:
         )
         self._device, self._runtime = device, runtime
         self._detector, self._detector_checkpoint = detector, detector_checkpoint
-        self._steady, self._detect_every = steady, detect_every if steady else 1
+        usual = None if self._model.framed_by_pose else DETECT_EVERY
+        self._steady, self._detect_every = steady, (detect_every or usual) if steady else 1
         self._min_score = self._model.min_score if min_score is None else min_score
         self._person_score = person_score
 
@@ -143,29 +149,31 @@ class Predictor:
         self, frames: Iterable[Frame], box: Sequence[float] | None, person: int | None
     ) -> Iterator[PoseFrame]:
         """`stream`, for frames that are already open."""
-        shared = (self._model, len(self.joints), self._min_score)
         follow: BoxFollower | Tracker
         if box is None:
-            follow = Tracker(*shared, *self._detection, self._detect_every, self._steady)
+            detect, person_score = self._detection
+            tuned = TrackerSettings(self._min_score, person_score, self._detect_every, self._steady)
+            follow = Tracker(self._model, tuned, detect)
         else:
-            follow = BoxFollower(*shared, np.array(box, float))
+            tuned = TrackerSettings(self._min_score, hold=self._steady)
+            follow = BoxFollower(self._model, tuned, np.array(box, float))
         for index, (number, time, image) in enumerate(frames):
             size = np.array(image.shape[1::-1])
             if index == 0 and box is not None and ((box[:2] >= size).any() or min(box[2:]) <= 0):
                 raise InputError(f"--box lies outside the frame, which is {size[0]}×{size[1]}")
             people = {}
             for track in follow(image, time):
-                points, scores = track.pose[:, :2], track.pose[:, 2]
-                seen = (scores >= self._min_score) & ((points > -1) & (points < size)).all(1)
-                if seen.any() and person in (None, track.person):
-                    people[track.person] = Person(np.where(seen[:, None], points, np.nan), scores)
-            yield PoseFrame(number, time, image, people)
+                points = track.seen
+                if not np.isnan(points).all() and person in (None, track.person):
+                    people[track.person] = Person(points, track.pose[:, 2])
+            yield PoseFrame(number, time, image, people, follow.cut)
 
     def describe(self, detecting: bool) -> dict:
         """The models and settings, for a run's record."""
         facts = {
             **self._model.describe(),
             "joints": self.joints,
+            "links": self.links,
             "steady": self._steady,
             "min_score": self._min_score,
             "detector": None,
@@ -230,12 +238,11 @@ def _checked_frames(pairs: Iterable[tuple[float, np.ndarray]]) -> Iterator[Frame
 
 
 def _filtered(frames: Iterator[PoseFrame], hertz: float) -> Iterator[PoseFrame]:
-    filters: dict[int, tuple[float, OneEuro]] = {}
+    filters: dict[int, OneEuro] = {}
     for frame in frames:
-        filters = {n: kept for n, kept in filters.items() if frame.time - kept[0] <= MAX_GAP}
         for number, person in frame.people.items():
-            smooth = filters[number][1] if number in filters else OneEuro(hertz, len(person.scores))
-            filters[number] = frame.time, smooth
-            filtered = smooth(frame.time, person.keypoints)
+            if number not in filters:
+                filters[number] = OneEuro(hertz, len(person.scores))
+            filtered = filters[number](frame.time, person.keypoints)
             frame.people[number] = Person(person.keypoints, person.scores, filtered)
         yield frame

@@ -1,0 +1,59 @@
+"""Cheap signs, in a small copy of each frame, that a detection is worth its time."""
+
+from collections.abc import Iterable
+
+import cv2
+import numpy as np
+
+from sepose.tracking import boxes
+
+_WIDTH = 480
+_CHANGE = 20  # grey levels, above a codec's noise
+_LEAST_PIXELS = 8  # of the small copy: a third of somebody who is 100 px tall in a 4K frame
+_HALO = 0.15  # of a box's side, for hair, clothes and shadow
+_GLANCE = (32, 18)
+_CUT_CHANGE, _CUT_LIKENESS, _CUT_SURPRISE = 15, 0.6, 2.5
+
+
+class Watcher:
+    """Notices hard cuts, and whatever has moved outside the people who are followed."""
+
+    def __init__(self) -> None:
+        self._glance: np.ndarray | None = None
+        self._last_change = 0.0
+
+    def see(self, image: np.ndarray) -> bool:
+        """Take the next frame. True if it starts a new shot, as the first one does."""
+        self._step = max(1, round(max(image.shape[:2]) / _WIDTH))
+        size = tuple(max(1, n // self._step) for n in image.shape[1::-1])
+        self._small = cv2.blur(cv2.cvtColor(cv2.resize(image, size), cv2.COLOR_BGR2GRAY), (3, 3))
+        before = self._glance
+        self._glance = cv2.resize(self._small, _GLANCE, interpolation=cv2.INTER_AREA)
+        if before is None or self._shape != image.shape:
+            self._shape: tuple[int, ...] = image.shape
+            self.reset()
+            return True
+        last, self._last_change = self._last_change, cv2.absdiff(before, self._glance).mean()
+        # A quick pan changes much in every frame, and a flash leaves the picture's layout alone.
+        if self._last_change < max(_CUT_CHANGE, _CUT_SURPRISE * last):
+            return False
+        flat = min(before.std(), self._glance.std()) < 1
+        return flat or np.corrcoef(before.ravel(), self._glance.ravel())[0, 1] < _CUT_LIKENESS
+
+    def explain(self, people: Iterable[np.ndarray]) -> None:
+        """Whatever has changed in these boxes since the last `reset` is nobody new."""
+        for box in people:
+            reach = box + _HALO * boxes.side(box) * np.array([-1, -1, 1, 1])
+            left, top, right, bottom = (reach / self._step).clip(0).astype(int)
+            self._unexplained[top : bottom + 1, left : right + 1] = 0
+
+    def movement(self) -> np.ndarray:
+        """(N, 2) places in the frame that have changed since the last `reset`, unexplained."""
+        changed = (cv2.absdiff(self._small, self._reference) > _CHANGE) & self._unexplained
+        if np.count_nonzero(changed) < _LEAST_PIXELS:
+            return np.empty((0, 2))
+        _, _, stats, centres = cv2.connectedComponentsWithStats(changed.view(np.uint8))
+        return centres[1:][stats[1:, cv2.CC_STAT_AREA] >= _LEAST_PIXELS] * self._step
+
+    def reset(self) -> None:
+        self._reference, self._unexplained = self._small, np.ones(self._small.shape, bool)
