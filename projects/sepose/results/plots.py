@@ -21,25 +21,30 @@ def plot_trajectories(table: Table, folder: Path) -> None:
     axes = figure.subplots(2, sharex=True, gridspec_kw={"left": 0.07, "right": 0.84, "top": 0.94})
     joints = table.joints[:_MAX_JOINTS]
     parts = [joint.lower().replace("left", "").replace("right", "") for joint in joints]
-    for person, rows in tqdm(table.people().items(), "Plots", delay=2):
-        if len(rows) < 2:
+    for person, track in tqdm(table.tracks().items(), "Plots", delay=2):
+        if len(track.times) < 2:
             continue
-        present = table.frame_of[rows]
-        frames = np.arange(present[0], present[-1] + 1, 1 + np.ptp(present) // _MAX_POINTS)
-        places = np.searchsorted(present, frames)
-        poses = table.poses[rows[places]]
-        poses[present[places] != frames] = np.nan
+        times, poses = _thinned(track.times, track.points)
         for index, (axis, name) in enumerate(zip(axes, "xy", strict=True)):
             axis.clear()
             axis.set_ylabel(f"{name} (pixels)")
             for place, (joint, part) in enumerate(zip(joints, parts, strict=True)):
                 order = list(dict.fromkeys(parts)).index(part)
                 style = f"C{order % 10}{'--' if 'left' in joint.lower() else '-'}"
-                line = (table.times[frames], poses[:, place, index], style)
+                line = (times, poses[:, place, index], style)
                 axis.plot(*line, lw=1 + order // 10, label=joint.replace("$", r"\$"))
-        axes[0].set_title(f"Person {person}")
+        axes[0].set_title(f"Person {person}{'' if table.marks is None else ', refined'}")
         axes[0].legend(loc="upper left", bbox_to_anchor=(1.01, 1), fontsize=8)
         axes[1].set_xlabel("time (s)")
         axes[1].invert_yaxis()
         with replacing(folder / PLOTS / f"person_{person}.png") as partial:
             figure.savefig(partial)
+
+
+def _thinned(times: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A long track as the least and the most of each short stretch, so that no spike is lost."""
+    if len(times) <= _MAX_POINTS:
+        return times, points
+    starts = np.linspace(0, len(times), _MAX_POINTS // 2, endpoint=False).astype(int)
+    bounds = [bound.reduceat(points, starts) for bound in (np.fmin, np.fmax)]
+    return times[starts].repeat(2), np.stack(bounds, 1).reshape(-1, *points.shape[1:])

@@ -6,7 +6,9 @@ import pytest
 from xtcocotools.coco import COCO
 
 from sepose.cli import main
+from sepose.results.plots import plot_trajectories
 from sepose.results.source import find_video
+from sepose.results.table import Table
 from sepose.results.table_reading import read_table
 from sepose.skeleton import marker_name
 from tests.support import refusal, run
@@ -121,6 +123,7 @@ def test_filtering_a_lone_table_leaves_it_and_keeps_names_as_text(tmp_path):
         lambda text: "\ufeff" + text.replace("\n", "\r\n\r\n") + ",,,,,,\r\n",
         lambda text: text.replace(",", ";").replace(".", ","),
         lambda text: text.replace("0.080000", "0.1"),
+        lambda text: "sep=;\n" + text.replace(",", ";").replace(".", ","),
         lambda text: text.replace(",", "\t").replace("frame", "Frame"),
         lambda text: "".join([text.splitlines(True)[0], *text.splitlines(True)[:0:-1]]),
     ],
@@ -182,3 +185,19 @@ def test_a_video_is_found_after_a_move_but_not_a_namesake(tmp_path):
     for source in ("clips/run.mp4", "/gone/clips/run.mp4", r"D:\gone\clips\run.mp4"):
         assert find_video(folder, record | {"source": source}) == video
     assert find_video(folder, record | {"source_bytes": 6}) is None
+
+
+def test_a_table_that_was_cut_off_in_a_number_is_warned_of(results):
+    (results / "keypoints.csv").write_text(CLEAN[: CLEAN.rindex("0.8000") + 3])
+    with pytest.warns(UserWarning, match="cut off, in frame 2"):
+        read_table(results / "keypoints.csv")
+
+
+def test_a_long_plot_keeps_a_spike_of_one_frame(tmp_path):
+    frames, pictures = np.arange(9000), []
+    for spike in (0, 400):
+        poses = np.zeros((9000, 1, 3))
+        poses[2002] = spike
+        plot_trajectories(Table(["nose"], frames, frames / 30, frames, 0 * frames, poses), tmp_path)
+        pictures.append((tmp_path / "trajectories/person_0.png").read_bytes())
+    assert pictures[0] != pictures[1]
