@@ -39,7 +39,8 @@ _LINE = re.compile(
     r"(?:(?P<one>swap (?:legs|arms|face|sides)|split|drop|blank)|(?P<two>swap people|merge))"
     r" (?P<people>\d{1,9}(?(two),? \d{1,9}))(?P<joints>(?: \S+)*?)"
     rf"(?: (?P<unit>frame|second)s? (?=.*\d)(?P<start>{_NUMBER})?"
-    rf"(?P<dash> ?(?:-|\N{{EN DASH}}|to) ?)?(?(dash)(?P<end>{_NUMBER})?))?"
+    rf"(?P<dash> ?(?:-|\N{{EN DASH}}|to) ?)?(?(dash)(?P<end>{_NUMBER})?))?",
+    re.IGNORECASE,
 )
 
 
@@ -80,8 +81,8 @@ def read_corrections(folder: Path) -> list[Correction]:
 
 
 def _parse(place: str, text: str) -> Correction:
-    match = _LINE.fullmatch(text.lower())
-    if not match or bool(match["joints"]) != (match["one"] == "blank"):
+    match = _LINE.fullmatch(text)
+    if not match or bool(match["joints"]) != text.lower().startswith("blank"):
         raise InputError(
             f"{place}: cannot understand {text[:80]!r}. Write a line such as 'swap legs 0 frames "
             "120-135', 'blank 0 left_wrist', 'swap people 0 1', 'merge 0 3', 'split 0 frames 300-' "
@@ -92,12 +93,12 @@ def _parse(place: str, text: str) -> Correction:
     end = float(last.replace(",", ".")) if last else math.inf
     if start > end:
         raise InputError(f"{place}: its span ends before it starts")
-    if match["unit"] == "frame" and re.search("[.,]", f"{match['start']}{last}"):
+    action, unit = (match["one"] or match["two"]).lower(), (match["unit"] or "").lower()
+    if unit == "frame" and re.search("[.,]", f"{match['start']}{last}"):
         raise InputError(f"{place}: frames are whole numbers. For times, write 'seconds'")
     people = list(map(int, re.findall(r"\d+", match["people"])))
-    joints, in_seconds = match["joints"].replace(",", " ").split(), match["unit"] == "second"
-    action = match["one"] or match["two"]
-    return Correction(place, text, action, people, joints, in_seconds, start, end)
+    joints = match["joints"].replace(",", " ").split()
+    return Correction(place, text, action, people, joints, unit == "second", start, end)
 
 
 def apply_corrections(
@@ -159,9 +160,7 @@ def _paired(table: Table, correction: Correction) -> list[int]:
 
 
 def _named(table: Table, correction: Correction) -> list[int]:
-    places = {}
-    for place, joint in enumerate(table.joints):
-        places[plain_name(joint)] = places[plain_name(joint.lower())] = place
+    places = {plain_name(joint): place for place, joint in enumerate(table.joints)}
     if unknown := [joint for joint in correction.joints if plain_name(joint) not in places]:
         raise InputError(
             f"{correction.place}: there is no joint {unknown[0]!r}. "

@@ -1,4 +1,4 @@
-"""The sizes of a person and of a model's scores, so that no setting depends on either."""
+"""The sizes of a person and of a model's scores and errors."""
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d, median_filter, uniform_filter1d
@@ -7,6 +7,9 @@ from sepose.media.clock import frame_rate
 
 _SPAN = 2.0  # seconds in which a crouching person is likely to stretch
 _GLITCH = 5  # frames, of which fewer than half may be wild
+_NOISE_STEP, _NOISE_SPAN = 1 / 30, 1.0  # seconds
+_FOURTH_DIFFERENCE = 10.5  # its mean length, for 2D noise of unit deviation
+_UNKNOWN_NOISE = 0.01
 
 
 def frames_in(seconds: float, times: np.ndarray) -> int:
@@ -22,6 +25,20 @@ def body_sizes(times: np.ndarray, points: np.ndarray) -> np.ndarray:
     diagonals = np.interp(times, times[known], median_filter(diagonals[known], _GLITCH))
     span = frames_in(_SPAN, times)
     return uniform_filter1d(maximum_filter1d(diagonals, span), span)
+
+
+def noise_levels(times: np.ndarray, points: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """(T,) body sizes by which keypoints scatter about each time, from their fourth differences."""
+    lag = max(1, round(_NOISE_STEP * frame_rate(times)))
+    for _ in range(4):
+        points = points[lag:] - points[:-lag]
+    scatter = np.full((len(times), points.shape[1]), np.nan)
+    scatter[2 * lag :][: len(points)] = np.linalg.norm(points, axis=-1) / _FOURTH_DIFFERENCE
+    total, count = (
+        uniform_filter1d(values.sum(1).astype(float), frames_in(_NOISE_SPAN, times))
+        for values in (np.nan_to_num(scatter), ~np.isnan(scatter))
+    )
+    return np.where(count > 1e-6, total / count.clip(1e-6) / sizes, _UNKNOWN_NOISE)
 
 
 def confidences(scores: np.ndarray, seen: np.ndarray) -> np.ndarray:

@@ -33,12 +33,12 @@ class Settings:
     # Smoothing, which eases off as a joint passes the calm speed and jerk
     smoothing: float = 0.085  # s, for a joint at rest
     calm_speed: float = 0.05  # bodies/s
-    speed_span: float = 0.4  # s
-    calm_jerk: float = 11.0  # bodies/s³
+    speed_span: float = 0.2  # s
+    calm_jerk: float = 1200.0  # 1/s³, times the keypoints' noise: clean ones keep sharper turns
     jerk_span: float = 0.1  # s
 
     # Optical flow
-    flow_span: float = 0.07  # s over which it is worth as much as the keypoints
+    flow_span: float = 0.06  # s over which it is worth as much as the keypoints
     round_trip: float = 0.18  # bodies/s by which the flow back may miss, for it to count half
     flow_noise: float = 0.37  # bodies/s from the path, likewise
 

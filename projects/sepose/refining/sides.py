@@ -12,6 +12,7 @@ _PARTS = {
     "arms": ("shoulder", "elbow", "wrist", "hand", "thumb", "finger", "pinky", "index", "arm"),
 }
 FACE = "face"
+_APART = 3.5  # deviations of the noise
 _MOST_SURPRISE = 12  # squared deviations: where neither order fits, neither is favoured
 
 
@@ -45,21 +46,26 @@ def find_swaps(
     seen = np.flatnonzero((~np.isnan(limbs[..., 0])).all(1).any(1))
     if len(seen) < 3:
         return swapped
-    costs = _step_costs(times[seen], limbs[seen], sizes[seen], settings)
+    limbs, sizes = limbs[seen], sizes[seen]
+    noise = max(settings.least_noise, _noise(limbs, sizes))
+    costs = _step_costs(times[seen], limbs, sizes, noise, settings)
     costs[..., 1] += settings.swap_cost
-    swapped[seen] = _cheapest_path(costs, settings.swapped_cost * np.median(np.diff(times)))
+    path = _cheapest_path(costs, settings.swapped_cost * np.median(np.diff(times)))
+    # Where one limb hides the other throughout, a swap would only be fitting the noise.
+    gaps = np.nanmedian(np.linalg.norm(limbs[:, 0] - limbs[:, 1], axis=-1), 1) / sizes
+    spans = np.cumsum(np.diff(path, prepend=False))
+    swapped[seen] = path & np.isin(spans, spans[gaps > _APART * noise])
     return swapped
 
 
 def _step_costs(
-    times: np.ndarray, limbs: np.ndarray, sizes: np.ndarray, settings: Settings
+    times: np.ndarray, limbs: np.ndarray, sizes: np.ndarray, noise: float, settings: Settings
 ) -> np.ndarray:
     """(T − 1, 2, 2): each step's cost, by whether the sides flip in the one before, and in it."""
     span = np.maximum(np.diff(times), 1e-4)
     last_span = np.r_[span[0], span[:-1]]
     # The best linear guess at a step from the last, when both are measured with noise.
-    noise = max(settings.least_noise, _noise(limbs, sizes)) ** 2
-    speed = settings.usual_speed**2
+    noise, speed = noise**2, settings.usual_speed**2
     kept = 1 - (settings.usual_acceleration * (span + last_span) / 2) ** 2 / (2 * speed)
     shared = np.maximum(kept * speed * span * last_span - noise, 0)
     carried = shared / (speed * last_span**2 + 2 * noise)

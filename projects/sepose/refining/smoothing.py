@@ -13,15 +13,16 @@ from scipy.linalg import solveh_banded
 from scipy.ndimage import uniform_filter1d
 
 from sepose.media.clock import frame_rate
-from sepose.refining.scales import frames_in
+from sepose.refining.scales import frames_in, noise_levels
 from sepose.refining.settings import Settings
 
 _ROUNDS = 5
-_FIRST_STIFFNESS = 0.13  # of that at rest, before anything is known of the motion
-_EASING = 0.78  # the power by which stiffness falls with liveliness
+_FIRST_STIFFNESS = 0.1  # of that at rest, before anything is known of the motion
+_EASING = 0.78  # the power by which stiffness falls with speed
 _SCORE_POWER = 1.3
 # With less than these, the system is too ill-conditioned for float64.
 _LEAST_WEIGHT, _LEAST_STEP = 1e-3, 0.002
+_LEAST_NOISE = 0.0015  # body sizes
 _CHUNK = 200_000  # points solved at once, to bound memory
 
 
@@ -45,11 +46,12 @@ def smooth(
         return points.copy(), np.zeros_like(seen)
     clock = np.cumsum(np.maximum(np.diff(times, prepend=times[0]), _LEAST_STEP))
     live, paths = bridged(times, seen, settings.max_gap), np.full(points.shape, np.nan)
+    noise = _LEAST_NOISE + noise_levels(times, points, sizes)
     joints = np.flatnonzero(seen.any(0))
     at_once = max(1, _CHUNK // len(times))
     for some in (joints[start : start + at_once] for start in range(0, len(joints), at_once)):
         arrays = (array[:, some].swapaxes(0, 1) for array in (points, confidences, flow, live))
-        paths[:, some] = _fit(clock, sizes, settings, *arrays).swapaxes(0, 1)
+        paths[:, some] = _fit(clock, sizes, noise, settings, *arrays).swapaxes(0, 1)
     outliers = np.linalg.norm(paths - points, axis=-1) > settings.outlier * sizes[:, None]
     before, after = _waits(times, seen & ~outliers)
     near = outliers & (np.minimum(before, after) <= settings.max_gap / 2)
@@ -73,6 +75,7 @@ def _waits(times: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 def _fit(
     times: np.ndarray,
     sizes: np.ndarray,
+    noise: np.ndarray,
     settings: Settings,
     points: np.ndarray,
     confidences: np.ndarray,
@@ -108,7 +111,8 @@ def _fit(
         flow_fits = fits[:, :-1] * _cauchy(abs(moves - flowed) / step_sizes / settings.flow_noise)
         speeds = _mean(abs(moves) / step_sizes * velocity.within(live), spans[0])[:, 1:-1]
         jerks = _mean((abs(jerk(path)) / sizes[3:] * jerk.within(live)) ** 2, spans[1])
-        calm = (1 + (speeds / settings.calm_speed) ** 2 + jerks / settings.calm_jerk**2) ** -_EASING
+        haste = (1 + (speeds / settings.calm_speed) ** 2) ** _EASING
+        calm = 1 / (haste + jerks / (settings.calm_jerk * noise[2:-1]) ** 2)
     return _as_pairs(path)
 
 
