@@ -16,7 +16,7 @@ config_folders = {".".join(file.parent.parts) for file in Path("configs").rglob(
 setup(
     packages=[*find_packages("projects"), *(f"sepose.{name}" for name in sorted(config_folders))],
     package_data={
-        "sepose": ["*.safetensors"],
+        "sepose": ["*.safetensors", "NOTICE"],
         "sepose.analysis": ["*.html"],
         "sepose.experiments.comparison": ["*.html"],
     },

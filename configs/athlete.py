@@ -32,7 +32,7 @@ train_pipeline = [
     dict(type="RandomFlip", direction="horizontal"),
     dict(type="RandomCutOff"),
     dict(type="RandomFraming"),
-    dict(type="SmoothTopdownAffine", input_size=codec["input_size"]),
+    dict(type="TopdownAffine", input_size=codec["input_size"]),  # linear, as on video
     dict(type="RandomOcclusion"),
     dict(type="RandomBlur"),
     dict(type="GenerateTarget", encoder=codec),

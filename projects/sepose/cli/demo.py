@@ -1,5 +1,6 @@
-"""Train a stock model and ours on a rendered figure, and compare how much they jitter."""
+"""On a rendered figure, compare a stock model's jitter with ours, or analyse a walk."""
 
+import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -14,12 +15,29 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--work-dir", type=Path, default=Path("work_dirs/demo"), help="default: %(default)s"
     )
+    parser.add_argument(
+        "--video", action="store_true", help="train nothing: render a walk, and analyse it"
+    )
 
 
 def run(options: Namespace) -> None:
+    (_analyse_walk if options.video else _compare_models)(options.work_dir)
+
+
+def _analyse_walk(folder: Path) -> None:
+    from sepose.cli import main
+    from sepose.synthetic.walk import HEIGHT, write_walk
+
+    write_walk(clip := folder / "walk.mp4")
+    command = ["predict", str(clip), "-o", str(folder / "walk"), "--analyse", "--height", str(HEIGHT)]
+    print(f"Rendered {clip}, which is synthetic. Running: sepose {shlex.join(command)}")
+    main([*command, "--overwrite"])
+
+
+def _compare_models(folder: Path) -> None:
     from sepose.experiments.demo import run_demo
 
-    metrics = run_demo(options.work_dir)
+    metrics = run_demo(folder)
     print("\nSynthetic figure. PCK at 0.1 of the box; mean EE in crop pixels.")
     print(" " * 8 + "".join(f"{title:>18}" for title in _COLUMNS))
     for model, values in metrics.items():
@@ -27,5 +45,5 @@ def run(options: Namespace) -> None:
     print(
         "\n'circular' rolls the crop, which is what the method guarantees. 'window' moves the box,"
         "\nas a detector does, and has no such guarantee."
-        f"\nPictures: {options.work_dir / 'ee_curve.png'}, {options.work_dir / 'predictions.png'}"
+        f"\nPictures: {folder / 'ee_curve.png'}, {folder / 'predictions.png'}"
     )

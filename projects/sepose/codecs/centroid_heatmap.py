@@ -18,6 +18,7 @@ class CentroidHeatmap(GDPEHeatmap):
     Args:
         sharpness: the power to which a smoothed map is raised before its centroid is taken.
             A lower one is steadier, and a higher one more accurate.
+        smoothing: the σ by which it is smoothed, in cells. By default, the targets' own.
     """
 
     def __init__(
@@ -26,11 +27,12 @@ class CentroidHeatmap(GDPEHeatmap):
         heatmap_size: tuple[int, int],
         sigma: float,
         sharpness: float = 8,
+        smoothing: float | None = None,
     ) -> None:
         super().__init__(input_size, heatmap_size, sigma)
         if sharpness < 1:
             raise InputError(f"CentroidHeatmap needs a sharpness of 1 or more, not {sharpness}")
-        self.sharpness = sharpness
+        self.sharpness, self.smoothing = sharpness, smoothing or sigma
         self.first_cell = (self.scale_factor - 1) / 2
 
     def encode(
@@ -41,6 +43,6 @@ class CentroidHeatmap(GDPEHeatmap):
     def locate(self, maps: Tensor) -> tuple[Tensor, Tensor]:
         require_heatmap_size(maps, self.heatmap_size)
         maps = maps.float().nan_to_num(0, 0, 0)
-        cells = sharpened_centroids(maps, self.sigma, self.sharpness)
+        cells = sharpened_centroids(maps, self.smoothing, self.sharpness)
         keypoints = cells * cells.new_tensor(self.scale_factor) + cells.new_tensor(self.first_cell)
         return keypoints, maps.amax((-2, -1)).clamp(0, 1)

@@ -29,9 +29,10 @@ class ChanceHeatmap(CentroidHeatmap):
         heatmap_size: tuple[int, int],
         sigma: float,
         sharpness: float = 8,
+        smoothing: float | None = None,
         calibration: tuple[float, float] = (1, 0),
     ) -> None:
-        super().__init__(input_size, heatmap_size, sigma, sharpness)
+        super().__init__(input_size, heatmap_size, sigma, sharpness, smoothing)
         self.calibration = calibration
 
     def encode(

@@ -37,6 +37,8 @@ _TURNS: dict[str, tuple[Range, Range, Range]] = {
     "hip": ((-65, 20), (-10, 10), (-3, 30)),
     "knee": ((0, 80), (0, 0), (0, 0)),
 }
+STRIDE_SECONDS, _STRIDE_METRES = 1.1, 1.2
+_PEAKS = (0.15, 0.62, 0.73)  # shares of a stride: the knee gives, the foot pushes, the knee lifts
 
 
 @dataclass(frozen=True)
@@ -86,12 +88,35 @@ class Motion:
     def at(self, seconds: float) -> Pose:
         swing = (1 + np.sin(self.start + 2 * np.pi * self.hertz * seconds)) / 2
         low, high = np.stack([joint.turns for joint in _SKELETON.values()]).transpose(2, 0, 1)
-        turns = Rotation.from_euler("yxz", (low + swing * (high - low))[:, [1, 0, 2]], degrees=True)
-        places, frames = {}, {}
-        for (name, joint), turn in zip(_SKELETON.items(), turns.as_matrix(), strict=True):
-            if joint.parent is None:
-                places[name], frames[name] = joint.offset, turn
-            else:
-                places[name] = places[joint.parent] + frames[joint.parent] @ joint.offset
-                frames[name] = frames[joint.parent] @ turn
-        return Pose(places, frames["head"])
+        return _posed(low + swing * (high - low))
+
+
+def walking(seconds: float) -> Pose:
+    """An even walk straight ahead, whose left heel strikes at the start of each stride."""
+    turns = {name: np.zeros(3) for name in _SKELETON}
+    for side, lag, outward in (("left", 0, 1), ("right", 0.5, -1)):
+        phase = (seconds / STRIDE_SECONDS + lag) % 1
+        swing = np.cos(2 * np.pi * (phase + 0.04))
+        loading, push, lift = (np.exp(4 * np.cos(2 * np.pi * (phase - at)) - 4) for at in _PEAKS)
+        turns[f"{side}_hip"][0] = -10 - 21 * swing
+        turns[f"{side}_knee"][0] = 3 + 12 * loading + 58 * lift**0.7
+        turns[f"{side}_ankle"][0] = 20 * push - 5
+        turns[f"{side}_shoulder"][::2] = 22 * swing, 6 * outward
+        turns[f"{side}_elbow"][0] = 12 * swing - 28
+    pose = _posed(np.array(list(turns.values())))
+    lowest = min(pose.joints[f"{side}_ankle"][1] for side in ("left", "right"))
+    move = np.array([0, 0.06 - lowest, _STRIDE_METRES * seconds / STRIDE_SECONDS])
+    return Pose({name: place + move for name, place in pose.joints.items()}, pose.head_rotation)
+
+
+def _posed(degrees: np.ndarray) -> Pose:
+    """From each joint's turn about x, y and z."""
+    turns = Rotation.from_euler("yxz", degrees[:, [1, 0, 2]], degrees=True)
+    places, frames = {}, {}
+    for (name, joint), turn in zip(_SKELETON.items(), turns.as_matrix(), strict=True):
+        if joint.parent is None:
+            places[name], frames[name] = joint.offset, turn
+        else:
+            places[name] = places[joint.parent] + frames[joint.parent] @ joint.offset
+            frames[name] = frames[joint.parent] @ turn
+    return Pose(places, frames["head"])

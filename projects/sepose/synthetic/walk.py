@@ -1,0 +1,41 @@
+"""A side view of the figure as it walks across a room."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from sepose.files import replacing
+from sepose.media.writing import video_writer
+from sepose.synthetic.camera import Camera, Pinhole
+from sepose.synthetic.figure import Pose, walking
+from sepose.synthetic.render import draw_figure
+
+HEIGHT = 1.72  # metres
+SIZE, FPS, SECONDS = (960, 432), 30, 4
+CAMERA = Camera.looking(
+    Pinhole(1400, (SIZE[0] / 2, SIZE[1] / 2)),
+    position=np.array([-8, 0.95, 2.15]),
+    ahead=np.array([1.0, 0, 0]),
+    up=np.array([0, 1.0, 0]),
+)
+_OUTFIT = {
+    **{"shirt": (70, 70, 190), "sleeves": (60, 60, 160), "shorts": (90, 60, 40)},
+    **{"skin": (125, 160, 215), "gloves": (125, 160, 215), "lips": (95, 115, 165)},
+    **{"shoes": (50, 50, 50), "eyes": (0, 0, 0)},
+}
+
+
+def render_walk(seconds: float) -> tuple[np.ndarray, Pose]:
+    """The BGR frame at that time, and the pose in it."""
+    image, pose = np.full((*SIZE[::-1], 3), (225, 228, 230), np.uint8), walking(seconds)
+    cv2.rectangle(image, (0, round(0.8 * SIZE[1])), SIZE, (150, 170, 160), -1)
+    outfit = {material: np.array(colour, float) for material, colour in _OUTFIT.items()}
+    draw_figure(image, pose, CAMERA, outfit)
+    return image, pose
+
+
+def write_walk(path: Path) -> None:
+    with replacing(path) as partial, video_writer(partial, FPS) as append:
+        for number in range(FPS * SECONDS):
+            append(render_walk(number / FPS)[0])
