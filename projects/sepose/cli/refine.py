@@ -75,9 +75,11 @@ def _refine(path: Path, flags: dict[str, float], options: Namespace) -> None:
     wanted = overlay.exists() or saved.record.get("options", {}).get("overlay", True)
     overlay_on = video if wanted and not options.no_overlay else None
     refined, trust = refine_folder(saved, flow, overlay_on, formats, Settings(**flags))
-    print(f"Wrote {folder} (people: {len(trust.people)}, corrections: {len(corrections)})")
-    if trust.people:
-        print(describe(refined, trust))
+    print(f"Wrote {folder} (people: {len(trust.people)})")
+    if description := describe(refined, trust):
+        print(description)
+    if (analysis := saved.folder / files.ANALYSIS).is_dir():
+        print(f"  {analysis} is of the earlier keypoints. Run sepose analyse with --overwrite")
     if overlay.exists() and not overlay_on:
         print(f"  {overlay} was not drawn again, so it does not show this result")
 

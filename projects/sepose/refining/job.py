@@ -59,6 +59,9 @@ def describe(refined: Saved, trust: Trust) -> str:
     times, numbers = refined.table.times, refined.table.numbers
     longest = sorted(trust.people, key=lambda person: person.start - person.end)[:_LISTED_PEOPLE]
     lines, shown = [], 0
+    if corrections := refined.record["refined"]["corrections"]:
+        path = refined.folder.with_name(files.CORRECTIONS)
+        lines.append(f"  Corrections applied from {path}: {len(corrections)}")
     for person in sorted(longest, key=lambda person: person.person):
         lines.append(
             f"  Person {person.person}, {person.start:.2f} to {person.end:.2f} s: "

@@ -11,11 +11,13 @@ from sepose.refining.corrections import BLANK, SWAP, Correction, apply_correctio
 from sepose.refining.joining import find_joins
 from sepose.refining.judging import judge, moments_of, warnings_about
 from sepose.refining.scales import body_sizes, confidences
-from sepose.refining.settings import Settings
+from sepose.refining.settings import MAX_GAP, Settings
 from sepose.refining.sides import FACE, find_swaps, paired_joints, swap_sides
 from sepose.refining.smoothing import smooth
 from sepose.results.table import FILLED, REPAIRED, SEEN, Table, Track
 from sepose.results.trust import Moment, Trust
+
+_CUT = 2 * MAX_GAP  # seconds that a cut counts as, so that nothing is smoothed or filled across it
 
 
 def refine_table(
@@ -37,7 +39,8 @@ def refine_table(
     table = replace(table, poses=np.concatenate([table.poses, carried], -1))
 
     pieces = table.tracks()
-    joins = find_joins(pieces, table.times[np.isin(table.numbers, cuts)].tolist(), settings)
+    cut_times = table.times[np.isin(table.numbers, cuts)].tolist()
+    joins = find_joins(pieces, cut_times, settings)
     joined = _renumbered(table, joins).tracks()
     places = {piece: (person, pieces[piece].frames) for piece, person in joins.items()}
     seams = {(person, frames.start): piece for piece, (person, frames) in places.items()}
@@ -51,10 +54,12 @@ def refine_table(
     for person, track in tqdm(joined.items(), "Refining", unit="person", delay=2):
         kept = ~np.isnan(track.points[..., 0]) & (track.marks & BLANK == 0)
         if kept.any(1).sum() >= least - 1e-6:
-            tracks[person], moments[person] = refine_track(track, table.joints, settings)
+            tracks[person], moments[person] = _refine_track(
+                track, table.joints, cut_times, settings
+            )
     for (person, frame), piece in seams.items():
         time = float(table.times[frame])
-        if person in moments:
+        if person in tracks and tracks[person].first < frame < tracks[person].frames.stop:
             moments[person].append(Moment(time, time, f"joined with the tracker's person {piece}"))
     tracks = {person: t for person, t in tracks.items() if not np.isnan(t.points).all()}
     refined = replace(table, poses=table.poses[..., :3]).with_tracks(tracks)
@@ -63,11 +68,11 @@ def refine_table(
     return refined, Trust(people, flow is not None, warnings_about(tracks, table.joints))
 
 
-def refine_track(
-    track: Track, joints: Sequence[str], settings: Settings
+def _refine_track(
+    track: Track, joints: Sequence[str], cuts: Sequence[float], settings: Settings
 ) -> tuple[Track, list[Moment]]:
     """One person, whose poses carry their flow and whose marks are the user's requests."""
-    times, poses = track.times, track.poses
+    times, poses = track.times + _CUT * np.searchsorted(cuts, track.times, "right"), track.poses
     sizes = body_sizes(times, track.points)
     exchanged, moments = np.zeros(track.marks.shape, bool), []
     for limb, pairs in paired_joints(joints).items():
@@ -77,7 +82,7 @@ def refine_track(
         asked = track.marks[:, pairs[0, 0]] & SWAP > 0
         poses = swap_sides(poses, pairs, found ^ asked)
         exchanged[np.ix_(found ^ asked, pairs.ravel())] = True
-        moments += moments_of(times, found & ~asked, f"left and right {limb} were exchanged")
+        moments += moments_of(track.times, found & ~asked, f"left and right {limb} were exchanged")
 
     blank = track.marks & BLANK > 0
     points, scores, flow = np.split(poses, [2, 3], -1)

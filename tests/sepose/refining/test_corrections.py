@@ -49,11 +49,13 @@ def test_a_merge_keeps_the_first_where_both_are_seen(correct):
     near(tracks[0], ONE)
 
 
-def test_a_number_that_was_joined_still_names_its_piece(correct):
+def test_a_number_that_was_joined_still_names_its_piece(correct, tmp_path):
     people = {0: only(ONE, 0, 40), 3: only(ONE, 43)}
     near(correct("merge 0 3", people)[0], ONE)
     near(correct("drop 3", people)[0], ONE[:40])
     assert list(correct("split 3", people)) == [0, 4]
+    trust = refine_table(table_of(TIMES, people), corrections=read_corrections(tmp_path))[1]
+    assert not any(person.moments for person in trust.people)
 
 
 @pytest.mark.parametrize(

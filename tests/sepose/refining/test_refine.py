@@ -74,7 +74,12 @@ def test_an_edit_of_the_corrections_runs_again_as_before_and_survives(results, c
     assert "up to date" in capsys.readouterr().out
     assert "--overwrite" in refusal(main, "refine", results, "--max-gap", 0.2)
     (results / "corrections.txt").write_text("split 0 frames 15-")
+    (results / "analysis").mkdir()
     run("refine", results, "--no-video")
+    said = capsys.readouterr().out
+    assert "corrections.txt: 1" in said
+    assert "analysis is of the earlier keypoints" in said
+    (results / "analysis").rmdir()
     assert "person_1" in (results / "refined/deeplabcut.csv").read_text()
     how = json.loads((results / "refined/run.json").read_text())["refined"]
     assert (how["settings"]["max_gap"], how["corrections"]) == (0.1, ["split 0 frames 15-"])

@@ -107,6 +107,15 @@ def test_pieces_are_joined_and_stubs_dropped():
     assert list(refine_table(table_of(TIMES, people), cuts=[61])[0].people()) == [0, 2, 5]
 
 
+def test_one_person_in_two_shots_is_neither_smoothed_nor_filled_across_the_cut():
+    truth = np.r_[TRUTH[:45], TRUTH[45:] + 60]
+    points = truth.copy()
+    points[43:47, WRIST] = np.nan
+    track = refined(points, cuts=[45])
+    assert np.isnan(track.points[43:47, WRIST]).all()
+    assert np.nanmax(abs(track.points - truth)) < 3 < np.nanmax(abs(refined(points).points - truth))
+
+
 def test_nobody_is_joined_to_one_who_walks_the_other_way_or_has_a_double():
     on, back = walker(TIMES, 240), walker(TIMES, -240) + np.array([480 * 1.25, 0])
     for later in ({1: back}, {1: on - 20, 2: on + 20}):
