@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 _TICK = Fraction(1, 90_000)
+_BT709 = _LIMITED_RANGE = 1  # FFmpeg's codes
 # In fragments, so that what was written plays even if the end never is.
 _LAYOUT = {"movflags": "frag_keyframe+delay_moov+default_base_moof"}
 
@@ -24,6 +25,9 @@ def video_writer(path: Path, fps: float) -> Iterator[Callable[..., None]]:
         rate = Fraction(fps).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, options={"preset": "superfast", "g": "60"})
         stream.pix_fmt, stream.codec_context.time_base = "yuv420p", _TICK
+        for tag in ("colorspace", "color_primaries", "color_trc"):  # or each player would guess
+            setattr(stream.codec_context, tag, _BT709)
+        stream.codec_context.color_range = _LIMITED_RANGE
         count, tick = 0, -1
 
         def append(image: np.ndarray, time: float | None = None) -> None:
@@ -33,7 +37,9 @@ def video_writer(path: Path, fps: float) -> Iterator[Callable[..., None]]:
                 image = np.pad(image, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
             if count == 0:
                 stream.height, stream.width = image.shape[:2]
-            frame = av.VideoFrame.from_ndarray(image, format="bgr24")
+            frame = av.VideoFrame.from_ndarray(image, format="bgr24").reformat(
+                format="yuv420p", dst_colorspace="ITU709", dst_color_range=_LIMITED_RANGE
+            )
             tick = max(tick + 1, round((count / rate if time is None else time) / _TICK))
             frame.pts, frame.time_base = tick, _TICK
             count += 1
