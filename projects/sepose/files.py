@@ -7,6 +7,8 @@ from pathlib import Path
 
 from sepose.errors import InputError
 
+PARTIAL = ".*.[0-9]*.partial"  # a glob pattern, which a suffix completes
+
 
 @contextmanager
 def replacing(path: str | Path) -> Iterator[Path]:
@@ -29,5 +31,5 @@ def require_free(path: Path, overwrite: bool) -> None:
 
 def remove_partial_files(folder: str | Path, suffix: str) -> None:
     """Remove what `replacing` left behind when its process was killed."""
-    for path in Path(folder).glob(f".*.partial{suffix}"):
+    for path in Path(folder).glob(PARTIAL + suffix):
         path.unlink(missing_ok=True)

@@ -14,6 +14,7 @@ from sepose import load_model
 from sepose.files import replacing
 from sepose.media.reading import open_footage
 from sepose.media.writing import video_writer
+from sepose.results.claiming import claiming
 from sepose.results.folder import RECORD, earlier_results, write_record
 from sepose.results.trc import trc_writer
 
@@ -30,8 +31,15 @@ def predict_footage(
     overwrite: bool = False,
 ) -> int:
     """Write `OUTPUTS` in `folder`, and return the number of frames."""
+    with claiming(folder):
+        earlier_results(folder, OUTPUTS, overwrite)
+        return _write(config, checkpoint, source, folder, folder_fps, device)
+
+
+def _write(
+    config: str, checkpoint: str, source: Path, folder: Path, folder_fps: float, device: str | None
+) -> int:
     table, trc, video, _ = (folder / name for name in OUTPUTS)
-    earlier_results(folder, OUTPUTS, overwrite)
     footage = open_footage(source, folder_fps)
     model = load_model(config, checkpoint, device)
     stream = PoseStream(model, str(source))

@@ -144,9 +144,10 @@ def _doubts_of_the_clip(saved: Saved, overlay: Path | None, played: np.ndarray) 
     if saved.table.marks is None:
         found.append(Doubt("These keypoints are raw. Run sepose refine for steadier figures."))
     source = find_video(saved.folder, saved.record)
-    if video := source or overlay:
-        table = replace(saved.table, times=played - (0 if source else played[0]))
-        if (moves := camera_moves(video, table)) is not None:
+    # OpenCV reads no animation and no folder of frames, but it reads their overlay.
+    for video, start in ((source, 0), (overlay, played[0])):
+        table = replace(saved.table, times=played - start)
+        if video and video.is_file() and (moves := camera_moves(video, table)) is not None:
             return found + [CAMERA_MOVES] * moves
     return [*found, Doubt("With no video to check, the camera is taken to be still.")]
 

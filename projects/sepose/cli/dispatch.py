@@ -5,6 +5,7 @@ import sys
 import warnings
 from argparse import ArgumentParser
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from importlib.resources import files
 
@@ -34,7 +35,7 @@ def dispatch(
     for noise in _NOISE:
         warnings.filterwarnings("ignore", noise)
     prefix = f"{program} {options.command}"
-    warnings.formatwarning = lambda message, *_: f"{prefix}: warning: {message}\n"  # type: ignore[assignment]
+    warnings.formatwarning = partial(_once, prefix, set())  # type: ignore[assignment]
     try:
         command.run(options)
     except (InputError, OSError) as error:
@@ -44,3 +45,11 @@ def dispatch(
     except KeyboardInterrupt:
         print(f"\n{prefix}: interrupted", file=sys.stderr)
         sys.exit(130)
+
+
+def _once(prefix: str, said: set[str], message: object, *_: object) -> str:
+    """A warning's line, or nothing if it has been shown, as when a video is read again."""
+    line = f"{prefix}: warning: {message}\n"
+    new = line not in said
+    said.add(line)
+    return line * new

@@ -12,7 +12,10 @@ from sepose.backends.runtimes import RUNTIMES
 from sepose.cli.analysis_options import add_analysis_arguments, analysis_from
 from sepose.cli.result_options import add_export_arguments, add_filter_arguments, smoothing_from
 from sepose.errors import InputError
-from sepose.video.job import Job, inputs_in
+from sepose.media.photos import is_image, is_still
+from sepose.results.claiming import claiming
+from sepose.video.batch import inputs_in
+from sepose.video.job import Job
 from sepose.video.predictor import Predictor
 
 
@@ -33,6 +36,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--person", type=int, metavar="N", help="keep one person; 0 is the largest at the start")
     add("--start", type=float, default=0, metavar="SECONDS")
     add("--end", type=float, default=math.inf, metavar="SECONDS")
+    add(
+        "--fps",
+        type=float,
+        help="take a folder's images, or a TIFF's pages, as frames at this rate",
+    )
     add("--capture-fps", type=float, metavar="FPS", help="the rate at which slow motion was filmed")
     add("--device", help="by default, the GPU if there is one")
     add("--runtime", choices=RUNTIMES, default="auto", help="by default, the fastest installed")
@@ -65,16 +73,29 @@ def run(options: Namespace) -> None:
         options.overwrite,
         not options.no_refine,
         analysis_from(options) if analysing else None,
+        options.fps,
     )
-    if not options.input.is_dir():
-        job.check(options.input, options.output)
-        print(job.run(_predictor(options), options.input, options.output))
-        return
-    inputs, failures = inputs_in(options.input, options.output), 0
-    predictor = _predictor(options)
+    source, output = options.input, options.output
+    if options.fps and source.is_file() and (not is_image(source) or is_still(source)):
+        raise InputError(
+            f"{source}: --fps is for a folder of images or a TIFF's pages. For slow motion, "
+            "use --capture-fps"
+        )
+    inputs = inputs_in(source, output, bool(options.fps)) if source.is_dir() else {source: output}
+    with claiming(output):
+        if inputs == {source: output}:
+            job.check(source, output)
+            print(job.run(_predictor(options), source, output))
+        else:
+            _run_batch(job, inputs, options)
+
+
+def _run_batch(job: Job, inputs: dict[Path, Path], options: Namespace) -> None:
+    predictor, failures = _predictor(options), 0
     for source, folder in inputs.items():
         try:
-            print(job.run(predictor, source, folder))
+            with claiming(folder):
+                print(job.resume(predictor, source, folder))
         except InputError as error:
             failures += 1
             name = "" if str(source) in str(error) else f"{source}: "

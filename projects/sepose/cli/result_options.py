@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sepose.errors import InputError
+from sepose.results.claiming import claiming
 from sepose.results.folder import EXPORT_FILES, results_folders
 
 if TYPE_CHECKING:
@@ -46,7 +47,8 @@ def for_each_folder(options: Namespace, work: Callable[[Path], None]) -> None:
     folders, failures = results_folders(options.results), 0
     for folder in folders:
         try:
-            work(folder)
+            with claiming(folder if folder.is_dir() else folder.parent):
+                work(folder)
         except InputError as error:
             if len(folders) == 1:
                 raise

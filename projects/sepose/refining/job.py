@@ -42,7 +42,7 @@ def refine_folder(
     files.remove(saved.folder, files.earlier_results(refined.folder, files.TABLE_RESULTS, True))
     refined.write(formats)
     offer_template(saved.folder)
-    files.remove(saved.folder, list(saved.folder.glob(files.PLOT_FILES)))
+    files.remove(saved.folder, files.earlier_results(saved.folder, (files.PLOT_FILES,), True))
     plot_trajectories(table, saved.folder)
     if overlay_on:
         from sepose.refining.footage import draw_overlay  # OpenCV is slow to import

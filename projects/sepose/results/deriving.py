@@ -1,6 +1,5 @@
 """A saved table with its record, and its exports."""
 
-import glob
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -28,7 +27,9 @@ class Saved:
         record = files.read_record(path.parent)
         if record.get("complete") is False:
             warnings.warn(f"{path}: its run stopped before the end of the video", stacklevel=1)
-        table = read_table(path, record.get("joints", ()))
+        written = record if path.name == files.KEYPOINTS else {}
+        counts = (written.get(key, 0) for key in ("frames", "rows"))
+        table = read_table(path, record.get("joints", ()), *counts)
         return cls(table, path.parent, {"source": path.name, "joints": table.joints, **record})
 
     def only(self, person: int) -> "Saved":
@@ -39,19 +40,17 @@ class Saved:
 
     def export(self, formats: Sequence[str], overwrite: bool = False) -> None:
         """Other people's TRC files, and other videos' OpenPose files, stay as they are."""
-        video = Path(self.record["source"]).stem
+        video = files.video_name(self.record)
         own = {name: [pattern] for name, pattern in files.EXPORT_FILES.items()}
         own["trc"] = [own["trc"][0].replace("*", str(person)) for person in self.table.people()]
-        own["openpose"] = [own["openpose"][0].replace("*", glob.escape(video), 1)]
         patterns = tuple(pattern for name in dict.fromkeys(formats) for pattern in own[name])
-        earlier = files.earlier_results(self.folder, patterns, overwrite)
-        written = {path: path.stat().st_ino for path in earlier}
-        export(self.table, formats, self.folder, video)
-        # Each file that was written again is a new one, and the rest are out of date.
-        files.remove(self.folder, [p for p, old in written.items() if p.stat().st_ino == old])
+        earlier = files.earlier_results(self.folder, patterns, overwrite, video)
+        written = export(self.table, formats, self.folder, video)
+        files.remove(self.folder, [path for path in earlier if path not in written])
 
     def write(self, formats: Sequence[str] = ()) -> None:
         """Write the table, its record and its exports in its folder."""
         write_table(self.folder, self.table)
-        files.write_record(self.folder, self.record)
+        rows = self.table.poses[..., 0].size
+        files.write_record(self.folder, self.record | {"rows": rows})
         self.export(formats)

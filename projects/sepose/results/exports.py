@@ -20,7 +20,7 @@ from sepose.results.trc import trc_writer
 from sepose.skeleton import COCO_JOINTS, marker_names
 
 MAX_PEOPLE = 200  # in the formats that keep a place for everybody in every frame
-MAX_FULL_TRCS = 10  # people whose TRC files each span the whole video
+PASSER_BY = 0.1  # somebody who is in less than this share of the frames
 MAX_LEAD_IN = 1_000_000  # empty frames before the first that was read
 _OPENPOSE_EMPTY = (
     *(
@@ -33,18 +33,23 @@ _OPENPOSE_EMPTY = (
 )
 
 
-def export(table: Table, formats: Sequence[str], folder: Path, video: str) -> None:
-    """Write each of `formats` in `folder`. `video` is the source's name, without its suffix."""
+def export(table: Table, formats: Sequence[str], folder: Path, video: str) -> set[Path]:
+    """Write each of `formats` in `folder`, and return the files.
+
+    `video` is the source's name, without its suffix.
+    """
     writers = {"openpose": _openpose, "dlc": _deeplabcut, "trc": _trc, "coco": _coco}
-    if set(formats) - {"coco"} and (count := len(table.people())) > MAX_PEOPLE:
+    if {"openpose", "dlc"} & set(formats) and (count := len(table.people())) > MAX_PEOPLE:
         raise InputError(
-            f"{folder}: it has {count} people, and an export holds up to {MAX_PEOPLE}. "
-            "Choose one with `sepose convert --person`"
+            f"{folder}: it has {count} people, and OpenPose's and DeepLabCut's formats hold up "
+            f"to {MAX_PEOPLE}. Choose one with `sepose convert --person`"
         )
+    written: set[Path] = set()
     for name in dict.fromkeys(formats):
         if problem := _skeleton_problem(name, table.joints):
             warnings.warn(f"{name} export: {problem}", stacklevel=1)
-        writers[name](table, folder, video)
+        written.update(writers[name](table, folder, video))
+    return written
 
 
 def _skeleton_problem(name: str, joints: list[str]) -> str | None:
@@ -65,29 +70,28 @@ def _lead_in(table: Table, folder: Path) -> int:
     return count
 
 
-def _openpose(table: Table, folder: Path, video: str) -> None:
-    everybody = list(table.people())
-    absent = np.full((len(table.joints), 3), np.nan)
+def _openpose(table: Table, folder: Path, video: str) -> Iterator[Path]:
+    def entry(pose: np.ndarray) -> str:
+        points = {"person_id": [-1], "pose_keypoints_2d": _triples(pose, np.nan)}
+        return json.dumps(points | dict.fromkeys(_OPENPOSE_EMPTY, ()), separators=(",", ":"))
+
+    # A person's identity is their place in the list.
+    places = {person: place for place, person in enumerate(table.people())}
+    absent = entry(np.full((len(table.joints), 3), np.nan))
     json_folder, skipped = folder / "openpose" / f"{video}_json", _lead_in(table, folder)
     write_definition(definition_path(json_folder), table.joints)
     empty: Iterator[tuple[int, float, Poses]] = ((number, 0, {}) for number in range(skipped))
     frames = itertools.chain(empty, table.frames())
     for number, _, people in tqdm(frames, "OpenPose files", skipped + len(table.numbers), delay=2):
-        # A person's identity is their place in the list.
-        listed = [person for person in everybody if person <= max(people, default=-1)]
-        entries = [
-            {
-                "person_id": [-1],
-                "pose_keypoints_2d": _triples(people.get(person, absent), np.nan),
-                **dict.fromkeys(_OPENPOSE_EMPTY, ()),
-            }
-            for person in listed
-        ]
-        with replacing(json_folder / f"{video}_{number:06d}.json") as file:
-            file.write_text(json.dumps({"version": 1.3, "people": entries}))
+        entries = [absent] * (places[max(people)] + 1 if people else 0)
+        for person, pose in people.items():
+            entries[places[person]] = entry(pose)
+        with replacing(path := json_folder / f"{video}_{number:06d}.json") as partial:
+            partial.write_text(f'{{"version":1.3,"people":[{",".join(entries)}]}}')
+        yield path
 
 
-def _deeplabcut(table: Table, folder: Path, video: str) -> None:
+def _deeplabcut(table: Table, folder: Path, video: str) -> Iterator[Path]:
     everybody = list(table.people()) or [0]
     columns = [
         ("SEPose", f"person_{person}", as_text(joint), coordinate)
@@ -95,26 +99,31 @@ def _deeplabcut(table: Table, folder: Path, video: str) -> None:
         for joint in table.joints
         for coordinate in ("x", "y", "likelihood")
     ]
-    absent = np.full((len(table.joints), 3), np.nan)
+    absent = dict.fromkeys(everybody, "," * (3 * len(table.joints) - 1))
     with (
-        replacing(folder / EXPORT_FILES["dlc"]) as partial,
+        replacing(path := folder / EXPORT_FILES["dlc"]) as partial,
         partial.open("w", encoding="utf-8", newline="") as file,
     ):
-        rows = csv.writer(file, lineterminator="\n")
-        rows.writerows(zip(("scorer", "individuals", "bodyparts", "coords"), *columns, strict=True))
+        header = zip(("scorer", "individuals", "bodyparts", "coords"), *columns, strict=True)
+        csv.writer(file, lineterminator="\n").writerows(header)
         for number, _, people in table.frames():
-            values = np.ravel([people.get(person, absent) for person in everybody])
-            rows.writerow([number, *map(cell, values.tolist())])
+            there = {n: ",".join(map(cell, pose.ravel().tolist())) for n, pose in people.items()}
+            file.write(f"{number},{','.join((absent | there).values())}\n")
+    yield path
 
 
-def _trc(table: Table, folder: Path, video: str) -> None:
+def _trc(table: Table, folder: Path, video: str) -> Iterator[Path]:
     markers, people = marker_names(table.joints), table.people()
     fps = frame_rate(table.times) if len(table.times) > 1 else 1
     skipped = _lead_in(table, folder)
-    if trimmed := len(people) > MAX_FULL_TRCS:
+    passing = [n for n, rows in people.items() if len(rows) < PASSER_BY * len(table.times)]
+    if passing and len(passing) == len(people):
+        passing.remove(max(passing, key=lambda person: len(people[person])))
+    if passing:
         warnings.warn(
-            f"trc export: with {len(people)} people, each file holds only that person's frames. "
-            "Sports2D needs the video's every frame: for it, use `sepose convert --person`",
+            f"trc export: the files of those who only pass by ({len(passing)}, such as person "
+            f"{passing[0]}) hold just their own frames. Sports2D needs the video's every frame: "
+            "for it, use `sepose convert --person`",
             stacklevel=1,
         )
     absent = np.full((len(markers), 3), np.nan)
@@ -123,15 +132,17 @@ def _trc(table: Table, folder: Path, video: str) -> None:
         flat = table.poses[rows].astype(float).round(3)
         flat[..., 2] = 0 * flat[..., 0]
         poses = dict(zip(frames, flat, strict=True))
-        span = range(frames[0], frames[-1] + 1) if trimmed else range(-skipped, len(table.times))
-        with trc_writer(folder / "trc" / f"person_{person}_px.trc", markers, fps, "px") as append:
-            for frame in span:
+        own, whole = range(frames[0], frames[-1] + 1), range(-skipped, len(table.times))
+        path = folder / EXPORT_FILES["trc"].replace("*", str(person))
+        with trc_writer(path, markers, fps, "px") as append:
+            for frame in own if person in passing else whole:
                 time = table.times[frame] if frame >= 0 else table.times[0] * (1 + frame / skipped)
                 append(time, poses.get(frame, absent))
+        yield path
 
 
-def _coco(table: Table, folder: Path, video: str) -> None:
-    with replacing(folder / EXPORT_FILES["coco"]) as partial, partial.open("w") as file:
+def _coco(table: Table, folder: Path, video: str) -> Iterator[Path]:
+    with replacing(path := folder / EXPORT_FILES["coco"]) as partial, partial.open("w") as file:
         file.write("[")
         separator = ""
         for number, _, people in table.frames():
@@ -151,6 +162,7 @@ def _coco(table: Table, folder: Path, video: str) -> None:
                 file.write(separator + json.dumps(result))
                 separator = ",\n"
         file.write("]\n")
+    yield path
 
 
 def _triples(pose: np.ndarray, missing: float) -> list[float]:

@@ -1,10 +1,10 @@
 """Other tools' keypoints, as a table: DeepLabCut CSV, and OpenPose JSON."""
 
-import csv
 import itertools
 import json
 import math
 import re
+import warnings
 from array import array
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,23 +14,21 @@ from tqdm import tqdm
 
 from sepose.errors import MALFORMED, InputError, blaming
 from sepose.results.pose2sim import definition_path, read_definition
+from sepose.results.sheets import Sheet, has_heading, whole_number
 from sepose.results.table import Table
-from sepose.results.table_reading import MAX_BYTES, MAX_JOINTS
+from sepose.results.table_reading import MAX_JOINTS
 from sepose.skeleton import OPENPOSE_SKELETONS, plain_name
 
 MIN_SCORE = 0.2  # as `sepose predict` has it: these tools give a position even for a hidden joint
 MAX_FRAMES = 10_000_000
 _MEMORY = 0.5  # seconds for which somebody who has vanished keeps their number
 _COORDINATES = ("x", "y", "likelihood")
-_BAD_TABLE, _BAD_JSON = (*MALFORMED, csv.Error), (*MALFORMED, AttributeError)
+_BAD_JSON = (*MALFORMED, AttributeError)
 _FRAME_FILE = re.compile(r"(?!\.)(.*?)(\d+)(?:_keypoints)?\.json", re.IGNORECASE)
 
 
 def is_deeplabcut(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return bool(re.match(r'(sep=.)?[\s,;"]*scorer\b', file.read(1000), re.IGNORECASE))
+    return path.is_file() and has_heading(path, "scorer")
 
 
 def is_openpose(path: Path) -> bool:
@@ -39,23 +37,23 @@ def is_openpose(path: Path) -> bool:
 
 def read_deeplabcut(path: Path, fps: float) -> Table:
     """Its predictions for one animal or several. People are numbered in the order of columns."""
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path}: it is over the limit of {MAX_BYTES >> 30} GiB")
-    problem = "it is not a UTF-8 table of DeepLabCut's predictions"
-    with blaming(path, problem, _BAD_TABLE), path.open(encoding="utf-8-sig", newline="") as file:
-        first = next((line for line in file if "scorer" in line.lower()), "")
-        separator = max(",;\t", key=first.count)
-        reader = csv.reader(file, delimiter=separator)
-        rows = ([cell.strip() for cell in row] for row in reader if any(map(str.strip, row)))
+    kind = "table of DeepLabCut's predictions"
+    sheet = Sheet(path, "scorer", kind)
+    rows = iter(sheet)
+    with blaming(path, f"it is not a {kind}", MALFORMED):
         columns = _deeplabcut_columns(rows)
-        numbers, values = [], array("f")
-        for row in rows:
-            with blaming(f"{path}, line {reader.line_num + 1}", "cannot read it", ValueError):
-                if len(row) <= len(columns) or any(row[len(columns) + 1 :]):
-                    raise ValueError(f"it has {len(row)} cells, not {len(columns) + 1}")
-                numbers.append(int(row[0]))
-                cells = row[1 : len(columns) + 1]
-                values.extend(float(cell.replace(",", ".") or "nan") for cell in cells)
+    numbers, values = [], array("f")
+    for row in rows:
+        if len(row) <= len(columns) or any(row[len(columns) + 1 :]):
+            raise sheet.error(f"it has {len(row)} cells, not {len(columns) + 1}")
+        number, *cells = sheet.numbers(row[: len(columns) + 1])
+        try:
+            numbers.append(whole_number(number))
+            values.extend(float(cell or "nan") for cell in cells)
+        except ValueError as error:
+            raise sheet.error(error) from error
+    if sheet.ends_mid_number():
+        warnings.warn(f"{path}: it seems to be cut off, in line {sheet.line}", stacklevel=1)
     # Under 'single' are the points that belong to nobody.
     people = [name for name in dict.fromkeys(c[0] for c in columns) if name != "single"]
     joints = list(dict.fromkeys(joint for who, joint, _ in columns if who != "single"))
@@ -75,7 +73,7 @@ def read_deeplabcut(path: Path, fps: float) -> Table:
 def _deeplabcut_columns(rows: Iterator[list[str]]) -> list[tuple[str, str, str]]:
     """The individual, body part and coordinate of each column after the first."""
     header = {}
-    for row in itertools.islice(rows, 3):
+    for row in itertools.islice(rows, 4):
         header[row[0].lower()] = row[1:]
         if "coords" in header:
             break

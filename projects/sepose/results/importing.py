@@ -6,8 +6,9 @@ from pathlib import Path
 
 from sepose.errors import InputError
 from sepose.results import folder as files
+from sepose.results.claiming import claiming
+from sepose.results.deriving import Saved
 from sepose.results.foreign import is_deeplabcut, is_openpose, read_deeplabcut, read_openpose
-from sepose.results.table import write_table
 
 
 def as_results(path: Path, fps: float | None, overwrite: bool = False) -> Path:
@@ -15,7 +16,9 @@ def as_results(path: Path, fps: float | None, overwrite: bool = False) -> Path:
     ours = (files.results_folders(path)[0] / files.KEYPOINTS).is_file()
     if ours or not (is_deeplabcut(path) or is_openpose(path)):
         if fps is not None and path.exists():
-            raise InputError(f"{path}: --fps is only for DeepLabCut CSV and OpenPose JSON")
+            raise InputError(
+                f"{path}: --fps is only for DeepLabCut CSV, in UTF-8, and OpenPose JSON"
+            )
         return path
     if fps is None or not 0 < fps < math.inf:
         raise InputError(f"{path}: its frames have no times. Give their rate with --fps")
@@ -31,7 +34,7 @@ def as_results(path: Path, fps: float | None, overwrite: bool = False) -> Path:
     if not (folder / files.KEYPOINTS).is_file() or not (
         record.items() <= files.read_record(folder).items()
     ):
-        files.remove(folder, files.earlier_results(folder, files.ALL_RESULTS, overwrite))
-        write_table(folder, table)
-        files.write_record(folder, record)
+        with claiming(folder):
+            files.remove(folder, files.earlier_results(folder, files.ALL_RESULTS, overwrite))
+            Saved(table, folder, record).write()
     return folder

@@ -12,6 +12,24 @@ if TYPE_CHECKING:
 _NEARBY = 3  # the folder, a batch's folder, and the one that holds that
 
 
+def describe_source(source: Path) -> dict:
+    """What a run's record holds, so that its source can be found and recognised."""
+    return {
+        "source": str(source if source.name not in ("", "..") else source.resolve()),
+        "source_path": str(source.resolve()),
+        "source_bytes": _bytes_in(source),
+        "source_is_folder": source.is_dir(),
+    }
+
+
+def _bytes_in(source: Path) -> int:
+    if not source.is_dir():
+        return source.stat().st_size
+    from sepose.media.sequences import images_in  # OpenCV is slow to import
+
+    return sum(path.stat().st_size for path in images_in(source))
+
+
 def find_video(folder: Path, record: dict) -> Path | None:
     """The source that `record` names: where it was, or moved together with the results."""
     if not record.get("fps") or not record.get("size"):  # a photo, or another tool's keypoints
@@ -26,7 +44,8 @@ def find_video(folder: Path, record: dict) -> Path | None:
     if "source_path" in record:
         places.insert(0, Path(record["source_path"]))
     for place in places:
-        if place.is_file() and record.get("source_bytes") in (None, place.stat().st_size):
+        fits = place.is_dir() if record.get("source_is_folder") else place.is_file()
+        if fits and record.get("source_bytes") in (None, _bytes_in(place)):
             return place
     return None
 
@@ -36,4 +55,5 @@ def open_video(video: Path, record: dict) -> "Footage":
     from sepose.media.reading import open_footage  # OpenCV is slow to import
 
     options = record.get("options", {})
-    return open_footage(video, start=options.get("start") or 0, end=options.get("end") or math.inf)
+    start, end = options.get("start") or 0, options.get("end") or math.inf
+    return open_footage(video, record.get("fps"), start, end)

@@ -1,8 +1,5 @@
 """Reading a saved table back, even after a spreadsheet has saved it again."""
 
-import csv
-import math
-import os
 import warnings
 from array import array
 from collections.abc import Iterator, Sequence
@@ -12,36 +9,43 @@ from pathlib import Path
 
 import numpy as np
 
-from sepose.errors import InputError, blaming
+from sepose.errors import InputError
 from sepose.results.folder import FRAMES
+from sepose.results.sheets import Sheet, whole_number
 from sepose.results.table import COLUMNS, MARK_COLUMN, MARKS, Table, as_text
 
-MAX_BYTES = 4 << 30
 MAX_JOINTS = 1000
+_JOINT_FIRST = ("keypoint", *(name for name in COLUMNS if name != "keypoint"))
+_LARGEST = float(np.finfo(np.float32).max)
 
 
-def read_table(path: Path, joints: Sequence[str] = ()) -> Table:
-    """Read `path`, and the list of frames beside it. `joints` fixes their order, if it is known."""
-    times: dict[int, float] = {}
-    if (listed := path.with_name(FRAMES)).is_file():  # first, as a spreadsheet may round the table
-        for line, (frame, time) in _rows(listed, COLUMNS[:2]):
-            with blaming(f"{listed}, line {line}", "cannot read it", (ValueError, ArithmeticError)):
-                _note_time(times, frame, time)
+def read_table(
+    path: Path, joints: Sequence[str] = (), frames_written: int = 0, rows_written: int = 0
+) -> Table:
+    """Read `path`, and the list of frames beside it.
+
+    The rest is what a run's record knows: the joints' order, and how long the two files were.
+    """
+    sheet = Sheet(path, COLUMNS[0], f"table with the columns {','.join(COLUMNS)}")
+    listed = path.with_name(FRAMES)  # first, as a spreadsheet may round the table's times
+    times = _listed_times(listed, frames_written) if listed.is_file() else {}
     places = {as_text(joint): place for place, joint in enumerate(joints)}
     keys, values, marked = array("i"), array("f"), array("B")
     spellings: dict[str, int] = {}
     last, who = None, (0, 0)
-    for line, (frame, time, person, joint, x, y, score, *mark) in _rows(path, COLUMNS, MARK_COLUMN):
+    for joint, *cells in _cells(sheet, _JOINT_FIRST, MARK_COLUMN):
+        frame, time, person, x, y, score, *mark = sheet.numbers(cells)
         try:  # as `blaming` would, which is too slow for millions of rows
             if (frame, time, person) != last:
-                last, who = (frame, time, person), (_note_time(times, frame, time), _count(person))
+                last = frame, time, person
+                who = _note_time(times, frame, time), whole_number(person)
             if joint not in spellings:
                 spellings[joint] = _place(places, joint, bool(joints))
             keys.extend((*who, spellings[joint]))
             values.extend((_number(x or "nan"), _number(y or "nan"), _number(score or "nan")))
             marked.extend(map(_mark, mark))
         except (ValueError, ArithmeticError) as error:
-            raise InputError(f"{path}, line {line}: cannot read it ({error})") from error
+            raise sheet.error(error) from error
     numbers = np.array(sorted(times), int)
     moments = np.array([times[number] for number in numbers])
     if (np.diff(moments) < 0).any():
@@ -61,8 +65,10 @@ def read_table(path: Path, joints: Sequence[str] = ()) -> Table:
     poses[row_of, place_of] = np.reshape(values, (-1, 3))
     poses[np.isnan(poses[..., :2]).any(-1), :2] = np.nan
     frame_of = np.searchsorted(numbers, pairs >> 32)
-    if len(pairs) and (frame_of[-1] < len(numbers) - 1 or repeats[-len(places) :].min() == 0):
-        _check_last_line(path, numbers[frame_of[-1]])
+    if len(row_of) and (_lacks_last_joints(row_of, len(places)) or sheet.ends_mid_number()):
+        warnings.warn(f"{path}: it seems to be cut off, in frame {frames[-1]}", stacklevel=1)
+    elif len(row_of) < rows_written:
+        _warn_of_loss(path, len(row_of), rows_written)
     marks = None
     if marked:
         marks = np.zeros(poses.shape[:2], np.uint8)
@@ -78,12 +84,34 @@ def _place(places: dict[str, int], joint: str, fixed: bool) -> int:
     return place
 
 
-def _check_last_line(path: Path, frame: int) -> None:
-    """A table that lacks its last joints or frames is whole only if its last line is."""
-    with path.open("rb") as file:
-        file.seek(-1, os.SEEK_END)
-        if file.read() not in b"\r\n":
-            warnings.warn(f"{path}: it seems to be cut off, in frame {frame}", stacklevel=1)
+def _listed_times(path: Path, written: int) -> dict[int, float]:
+    sheet = Sheet(path, COLUMNS[0], "table with the columns frame,time")
+    times: dict[int, float] = {}
+    for cells in _cells(sheet, COLUMNS[:2]):
+        frame, time = sheet.numbers(cells)
+        try:
+            _note_time(times, frame, time)
+        except (ValueError, ArithmeticError) as error:
+            raise sheet.error(error) from error
+    if len(times) < written:
+        _warn_of_loss(path, len(times), written)
+    elif sheet.ends_mid_number():
+        warnings.warn(f"{path}: it seems to be cut off, in line {sheet.line}", stacklevel=1)
+    return times
+
+
+def _lacks_last_joints(row_of: np.ndarray, joints: int) -> bool:
+    """Whether the file's last pose has fewer lines than any other."""
+    sizes = np.bincount(row_of)
+    return sizes[row_of[-1]] < np.delete(sizes, row_of[-1]).min(initial=joints)
+
+
+def _warn_of_loss(path: Path, rows: int, written: int) -> None:
+    warnings.warn(
+        f"{path}: it has {rows} of the {written} rows that were written, so it was cut off or "
+        "edited",
+        stacklevel=1,
+    )
 
 
 def _check_without_list(path: Path, numbers: np.ndarray, moments: np.ndarray) -> None:
@@ -100,56 +128,26 @@ def _check_without_list(path: Path, numbers: np.ndarray, moments: np.ndarray) ->
         )
 
 
-def _rows(
-    path: Path, columns: Sequence[str], optional: str | None = None
-) -> Iterator[tuple[int, list[str]]]:
-    """The line number and the cells under `columns`, then `optional`, of each row with any."""
-    if not path.is_file():
-        raise InputError(f"{path}: no such file")
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path}: it is over the limit of {MAX_BYTES >> 30} GiB")
-    problem = f"it is not a UTF-8 table with the columns {','.join(columns)}"
-    with (
-        blaming(path, problem, (OSError, ValueError, csv.Error)),
-        path.open(encoding="utf-8-sig", newline="") as file,
-    ):
-        first = next((line for line in file if line.strip(" ,;\t\r\n")), "")
-        hinted = first.strip('"').lower().startswith("sep=")  # as Excel writes, and reads
-        separator = (
-            first.strip('"').ljust(5)[4] if hinted else csv.Sniffer().sniff(first, ",;\t").delimiter
-        )
-        file.seek(0)
-        reader = csv.reader(file, delimiter=separator, skipinitialspace=separator != "\t")
-        rows = (row for row in reader if any(map(str.strip, row)))
-        if hinted:
-            next(rows)
-        header = [name.strip().lower() for name in next(rows)]
-        needed = max((header.index(name) for name in columns if name in header), default=0)
-        columns = [*columns, optional] if optional and optional in header else columns
-        if unclear := [name for name in columns if header.count(name) != 1]:
-            raise ValueError(f"it has {header.count(unclear[0])} named {unclear[0]}")
-        wanted = [header.index(name) for name in columns]
-        pick, padding = itemgetter(*wanted), [""] * (max(wanted) - needed)
-        marks: set[str] = set()
-        for row in rows:
-            if len(row) <= needed or any(row[len(header) :]):
-                raise ValueError(f"line {reader.line_num} has {len(row)} cells")
-            cells = list(map(str.strip, pick([*row, *padding])))
-            if separator != ",":  # where it is not the separator, a comma is the decimal mark
-                for index, name in enumerate(columns):
-                    if name != "keypoint":
-                        marks |= {".", ","}.intersection(cells[index])
-                        cells[index] = cells[index].replace(",", ".")
-                if len(marks) > 1:
-                    raise InputError(
-                        f"{path}, line {reader.line_num}: its numbers hold both '.' and ','. "
-                        "Save it with no thousands separator"
-                    )
-            yield reader.line_num, cells
+def _cells(
+    sheet: Sheet, columns: Sequence[str], optional: str | None = None
+) -> Iterator[tuple[str, ...]]:
+    """Each row's cells under `columns`, and then under `optional` if there is one."""
+    rows = iter(sheet)
+    header = [name.lower() for name in next(rows)]
+    needed = max((header.index(name) for name in columns if name in header), default=0)
+    columns = [*columns, optional] if optional and optional in header else columns
+    if unclear := [name for name in columns if header.count(name) != 1]:
+        raise sheet.error(f"of its columns, it has {header.count(unclear[0])} named {unclear[0]}")
+    wanted = [header.index(name) for name in columns]
+    pick, padding = itemgetter(*wanted), [""] * (max(wanted) - needed)
+    for row in rows:
+        if len(row) <= needed or any(row[len(header) :]):
+            raise sheet.error(f"it has {len(row)} cells, not {len(header)}")
+        yield pick(row + padding)
 
 
 def _note_time(times: dict[int, float], frame: str, time: str) -> int:
-    number, moment = _count(frame), _number(time)
+    number, moment = whole_number(frame), _number(time)
     gap = abs(times.setdefault(number, moment) - moment)
     if not (gap < 1e-3 or gap < 0.51 * 10.0 ** int(Decimal(time).as_tuple().exponent)):
         raise ValueError(f"frame {number} has the times {times[number]} and {moment}")
@@ -163,12 +161,6 @@ def _mark(text: str) -> int:
 
 
 def _number(text: str) -> float:
-    if math.isinf(value := float(text)):
-        raise ValueError(f"{text} is not finite")
+    if abs(value := float(text)) > _LARGEST:
+        raise ValueError(f"{text} is too large")
     return value
-
-
-def _count(text: str) -> int:
-    if not (value := float(text)).is_integer() or value < 0:
-        raise ValueError(f"{text} is not a whole number from 0")
-    return int(value)

@@ -16,16 +16,14 @@ def trc_writer(
     path: Path, markers: Sequence[str], fps: float, units: str = "m"
 ) -> Iterator[Callable[[float, np.ndarray], None]]:
     """Yield a function that appends a time and its (markers, 3) positions. NaN is missing."""
-    count = 0
+    count, layout = 0, "%d" + "\t%.6f" * (1 + 3 * len(markers)) + "\n"
     # The header gives the number of frames, so the rows wait in a file of their own.
     with replacing(path) as partial, tempfile.TemporaryFile("w+", dir=path.parent) as rows:
 
         def append(time: float, positions: np.ndarray) -> None:
             nonlocal count
             count += 1
-            print(
-                count, *(f"{value:.6f}" for value in (time, *positions.flat)), sep="\t", file=rows
-            )
+            rows.write(layout % (count, time, *positions.ravel().tolist()))
 
         yield append
         rate = f"{fps:g}"

@@ -1,12 +1,12 @@
 """From one video or image to its folder of results."""
 
 import itertools
+import json
 import math
 import warnings
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -17,7 +17,8 @@ from sepose.analysis.job import Analysis
 from sepose.errors import InputError
 from sepose.files import replacing
 from sepose.media.images import write_image
-from sepose.media.reading import is_image, open_footage
+from sepose.media.photos import is_image
+from sepose.media.reading import open_footage
 from sepose.media.writing import video_writer
 from sepose.refining.corrections import read_corrections
 from sepose.refining.filtering import Smoothing, filter_results
@@ -27,13 +28,12 @@ from sepose.results import folder as files
 from sepose.results.deriving import Saved
 from sepose.results.overlay import draw_people
 from sepose.results.plots import plot_trajectories
+from sepose.results.source import describe_source
 from sepose.results.table import table_writer
 from sepose.video.predictor import PoseFrame, Predictor, check_selection, in_real_time
 
-VIDEO_SUFFIXES = (
-    *(".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mts", ".m2ts", ".ts"),
-    *(".mpg", ".mpeg", ".wmv", ".flv", ".3gp", ".mxf", ".ogv", ".gif"),
-)
+_PENDING = "pending"  # in the record until everything that is made from the table is written
+_MAY_DIFFER = ("device", "runtime", "overwrite")  # between a batch and its resumption
 
 
 @dataclass(frozen=True)
@@ -51,28 +51,48 @@ class Job:
     overwrite: bool = False
     refine: bool = True
     analysis: Analysis | None = None
+    fps: float | None = None
 
     def __post_init__(self) -> None:
         check_selection(self.box, self.person, self.start, self.end, self.capture_fps)
         if self.smoothing:
             self.smoothing.check()
+        if self.fps is not None and not 0.01 <= self.fps <= 10_000:
+            raise InputError(f"--fps must be between 0.01 and 10000, not {self.fps:g}")
 
     def check(self, source: Path, folder: Path) -> list[Path]:
         """Refuse what can be refused before a model loads. Returns the results to be replaced."""
-        footage = open_footage(source)
-        if self.smoothing and not is_image(source):
+        footage = open_footage(source, self.fps)
+        if self.smoothing and not footage.still:
             self.smoothing.check(self.capture_fps or footage.fps)
         if self.refine:
             read_corrections(folder)
         earlier = files.earlier_results(folder, files.ALL_RESULTS, self.overwrite)
         if any(source.samefile(path) for path in earlier):
             raise InputError(f"{source}: the results would replace it. Choose another folder")
-        return earlier
+        # Where there was no run, a file with one of our names is the user's.
+        return earlier if {folder / files.RECORD, folder / files.KEYPOINTS} & {*earlier} else []
+
+    def resume(self, predictor: Predictor, source: Path, folder: Path) -> str:
+        """`run`, for a batch, which keeps what it has finished and does again what it began."""
+        before = {} if self.overwrite else files.read_record(folder)
+        if not before or not source.exists() or not _same_source(before, describe_source(source)):
+            return self.run(predictor, source, folder)
+        if not before.get("complete") or _PENDING in before:
+            return replace(self, overwrite=True).run(predictor, source, folder)
+        if changed := _differences(before, self._settings(predictor)):
+            raise InputError(
+                f"{folder}: it holds earlier results, made with another {changed[0]}. "
+                "Pass --overwrite to replace them"
+            )
+        if not (folder / files.KEYPOINTS).is_file():
+            return self.run(predictor, source, folder)
+        return f"Kept {folder}, which is finished"
 
     def run(self, predictor: Predictor, source: Path, folder: Path) -> str:
         """Write the results in `folder`, and return what to tell the user."""
         earlier = self.check(source, folder)
-        footage = open_footage(source, start=self.start, end=self.end)
+        footage = open_footage(source, self.fps, self.start, self.end)
         frames = in_real_time(footage.frames, footage.fps, self.capture_fps)
         poses = predictor.follow(frames, self.box, self.person)
         first = next(poses, None)
@@ -80,24 +100,30 @@ class Job:
             raise InputError(f"{source}: it has no frame between --start and --end")
         record = {
             "sepose": version("sepose"),
-            "source": str(source),
-            "source_path": str(source.resolve()),
-            "source_bytes": source.stat().st_size,
+            **describe_source(source),
             "size": first.image.shape[1::-1],
-            "fps": None if is_image(source) else footage.fps,
-            **predictor.describe(detecting=self.box is None),
-            "options": asdict(self) | {"end": self.end if self.end < math.inf else None},
+            "fps": None if footage.still else footage.fps,
+            **self._settings(predictor),
             "complete": False,
         }
-        files.remove(folder, earlier)  # only now that there is something to put in their place
-        files.write_record(folder, record)
-        flow = FlowGatherer() if self.refine and not is_image(source) else None
-        overlay = folder / (files.OVERLAY_IMAGE if is_image(source) else files.OVERLAY_VIDEO)
+        files.write_record(folder, record)  # only now that there is something to replace them
+        files.remove(folder, [path for path in earlier if path != folder / files.RECORD])
+        flow = FlowGatherer() if self.refine and not footage.still else None
+        overlay = folder / (files.OVERLAY_IMAGE if footage.still else files.OVERLAY_VIDEO)
         everything = itertools.chain([first], poses)
         with tqdm(everything, source.name, footage.count, unit="frame", delay=1) as progress:
             record |= self._write(iter(progress), predictor, overlay, footage.fps, flow)
-        files.write_record(folder, record | {"complete": True})
-        return self._derive(Saved.read(folder), source, flow)
+        record["complete"] = True
+        files.write_record(folder, record | {_PENDING: True})
+        saved = Saved.read(folder)
+        del saved.record[_PENDING]
+        report = self._derive(saved, source, flow)
+        files.write_record(folder, record)
+        return report
+
+    def _settings(self, predictor: Predictor) -> dict:
+        options = asdict(self) | {"end": self.end if self.end < math.inf else None}
+        return {**predictor.describe(detecting=self.box is None), "options": options}
 
     def _derive(self, saved: Saved, source: Path, flow: FlowGatherer | None) -> str:
         """Everything that is made from the raw table."""
@@ -105,9 +131,9 @@ class Job:
         if not people:
             who = "nobody" if self.person is None else f"no person {self.person}"
             warnings.warn(f"{source}: {who} was found in it", stacklevel=1)
-        saved.export(self.exports)
-        if self.smoothing and not is_image(source):
-            filter_results(saved, self.smoothing, self.exports)
+        saved.export(self.exports, self.overwrite)
+        if self.smoothing and saved.record["fps"]:
+            filter_results(saved, self.smoothing, self.exports, self.overwrite)
         if flow:
             video = source if self.overlay else None
             refined, trust = refine_folder(saved, flow.of(saved.table), video, self.exports)
@@ -115,7 +141,7 @@ class Job:
         else:
             plot_trajectories(saved.table, saved.folder)
         if self.analysis and people:
-            notes.append(f"  The report is {self.analysis.run(saved.folder)}")
+            notes.append(f"  The report is {self.analysis.run(saved.folder, self.overwrite)}")
         heading = f"Wrote {saved.folder} (frames: {len(saved.table.times)}, people: {people})"
         return "\n".join(filter(None, [heading, *notes]))
 
@@ -130,7 +156,7 @@ class Job:
         """The raw table, and its overlay unless refining will draw one. Returns facts to record."""
         drawing, cuts = self.overlay and not flow, []
         tables = (overlay.with_name(name) for name in (files.KEYPOINTS, files.FRAMES))
-        count, start, slowness = 0, 0.0, (self.capture_fps or fps) / fps
+        count, rows, start, slowness = 0, 0, 0.0, (self.capture_fps or fps) / fps
         with ExitStack() as opened:
             add_rows = opened.enter_context(
                 table_writer(next(tables), next(tables), predictor.joints)
@@ -144,6 +170,7 @@ class Job:
                     for number, person in frame.people.items()
                 }
                 add_rows(frame.number, frame.time, people)
+                rows += len(people) * len(predictor.joints)
                 cuts += [frame.number] * frame.cut
                 if flow:
                     flow.add(frame.number, frame.image, people)
@@ -157,24 +184,16 @@ class Job:
                         write_image(partial, picture)
                 else:
                     add_picture(picture, (frame.time - start) * slowness)
-        return {"frames": count, "cuts": cuts}
+        return {"frames": count, "rows": rows, "cuts": cuts}
 
 
-def inputs_in(source: Path, output: Path) -> dict[Path, Path]:
-    """Each video and image in the folder `source`, and the folder for its results."""
-    visible = sorted(p for p in source.iterdir() if p.is_file() and not p.name.startswith("."))
-    paths = [path for path in visible if is_image(path) or path.suffix.lower() in VIDEO_SUFFIXES]
-    if not paths:
-        raise InputError(f"{source}: it holds no video and no image")
-    if others := sorted(set(visible) - set(paths)):
-        warnings.warn(
-            f"{source}: skipping {len(others)} that are not named as videos or images, "
-            f"such as {others[0].name}",
-            stacklevel=1,
-        )
-    stems = Counter(path.stem.casefold() for path in paths)
-    return {
-        path: output
-        / (path.stem if stems[path.stem.casefold()] == 1 else path.stem + "_" + path.suffix[1:])
-        for path in paths
-    }
+def _same_source(before: dict, now: dict) -> bool:
+    names = {Path(record["source"]).name for record in (before, now)}
+    return len(names) == 1 and before.get("source_bytes") in (None, now["source_bytes"])
+
+
+def _differences(before: dict, settings: dict) -> list[str]:
+    """The names of the settings that a record has otherwise."""
+    now = json.loads(json.dumps(settings, default=str))
+    old, new = ({**record, **record.get("options", {})} for record in (before, now))
+    return [key for key in new if key not in ("options", *_MAY_DIFFER) and new[key] != old.get(key)]

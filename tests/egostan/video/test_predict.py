@@ -79,4 +79,4 @@ def test_bad_footage_is_named_and_leaves_no_files(command, coco, tmp_path):
     (tmp_path / "empty.mp4").touch()
     assert "empty.mp4: the file is empty" in refusal(main, *command, tmp_path / "empty.mp4")
     assert "does not have the shape" in refusal(main, *command, coco / "val2017")
-    assert not list((tmp_path / "out").iterdir())
+    assert not (tmp_path / "out").exists()

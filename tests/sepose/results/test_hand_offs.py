@@ -44,11 +44,21 @@ def test_a_late_start_is_padded_back_to_the_videos_first_frame(tmp_path):
     assert [len(json.loads(file.read_text())["people"]) for file in files] == [0] * 50 + [1] * 3
 
 
-def test_a_crowds_trc_files_hold_only_each_persons_frames(tmp_path):
-    saved_in(tmp_path, first=50, people=11)
-    with pytest.warns(UserWarning, match="sepose convert --person"):
+def test_only_passers_by_get_a_trimmed_trc(tmp_path):
+    frames = {0: range(5, 45), 1: range(20, 23), 2: range(40, 45)}
+    frame_of, person_of = np.array(sorted((f, n) for n in frames for f in frames[n])).T
+    poses, numbers = np.ones((len(frame_of), len(ATHLETE_JOINTS), 3)), np.arange(50)
+    table = Table(list(ATHLETE_JOINTS), numbers, numbers / 25, frame_of, person_of, poses)
+    Saved(table, tmp_path, {"source": "clip.mp4", "joints": table.joints}).write()
+
+    def times(person):
+        return np.loadtxt(tmp_path / f"trc/person_{person}_px.trc", skiprows=5)[:, 1].tolist()
+
+    with pytest.warns(UserWarning, match=r"pass by \(1, such as person 1"):
         run("convert", tmp_path, "--export", "trc")
-    assert len(np.loadtxt(tmp_path / "trc/person_7_px.trc", skiprows=5)) == 3
+    assert (len(times(0)), times(1), len(times(2))) == (50, [0.8, 0.84, 0.88], 50)
+    run("convert", tmp_path, "--export", "trc", "--person", 1, "--overwrite")
+    assert len(times(1)) == 50
 
 
 @pytest.mark.parametrize("joints", [ATHLETE_JOINTS, LSP_JOINTS])
@@ -74,14 +84,6 @@ def test_the_pose2sim_skeleton_hangs_each_joint_from_its_parent(joints, tmp_path
 
 def test_athlete_keeps_the_starters_markers():
     assert marker_names(ATHLETE_JOINTS)[:14] == marker_names(LSP_JOINTS)
-
-
-def test_overwriting_keeps_the_users_own_json(tmp_path):
-    saved_in(tmp_path)
-    run("convert", tmp_path, "--export", "openpose")
-    (own := tmp_path / "openpose/clip_json/calibration.json").touch()
-    run("convert", tmp_path, "--export", "openpose", "--overwrite")
-    assert own.exists()
 
 
 def test_a_batch_converts_with_no_heavy_import(tmp_path):

@@ -139,12 +139,12 @@ def test_a_table_saved_again_reads_the_same(resave, results):
     [
         ("", "not a UTF-8 table"),
         (CLEAN.replace("score", "p"), "0 named score"),
-        (CLEAN.replace("1.500", "1,500"), "line 2 has 8 cells"),
+        (CLEAN.replace("1.500", "1,500"), "line 2: cannot read it (it has 8 cells"),
         (CLEAN.replace("1.500", "left"), "line 2: cannot read it"),
         (CLEAN + CLEAN.splitlines()[-1], "frame 2 has one person's keypoint twice"),
         (CLEAN.replace(",", "\t").replace("1.500", "1,066"), "no thousands separator"),
         (CLEAN.replace("0.080000", "0.09"), "frame 2 has the times 0.08 and 0.09"),
-        (CLEAN[:-12], "line 7 has 6 cells"),
+        (CLEAN[:-12], "line 7: cannot read it (it has 6 cells"),
     ],
 )
 def test_a_damaged_table_is_named(text, cause, results):
