@@ -70,17 +70,15 @@ def _decode(path: Path, fps: float, start: float, end: float) -> Iterator[Frame]
         fit = OneSize(path)
 
         def wanted() -> Iterator[tuple[tuple[int, float, float], Any]]:
-            shape, shapes = float(stream.sample_aspect_ratio or 1), dict[tuple, float]()
+            # A broadcast may change its pixels' shape along with their number.
+            shapes = {(stream.width, stream.height): stream.sample_aspect_ratio}
             for number, (time, frame) in enumerate(_timed(path, container, stream, fps, end)):
-                # A broadcast may change its pixels' shape along with their number.
-                coded = float(stream.codec_context.sample_aspect_ratio or 1)
-                coded = shapes.setdefault((frame.width, frame.height), coded)
-                if number == 0:
-                    shape /= coded
+                size, coded = (frame.width, frame.height), stream.codec_context.sample_aspect_ratio
+                shape = float(shapes.setdefault(size, coded) or 1)
                 if time >= start - SLACK:
-                    yield (number, time, shape * coded), frame
+                    yield (number, time, shape), frame
                 elif number == 0:  # so that a part has the pixels of the whole
-                    fit(displayed(path, frame, shape * coded))
+                    fit(displayed(path, frame, shape))
 
         for (number, time, shape), frame in deinterlaced(wanted()):
             yield Frame(number, time, fit(displayed(path, frame, shape)))
