@@ -1,6 +1,7 @@
 """The names in a folder of results, and its record of how they were made."""
 
 import json
+import math
 import re
 from contextlib import suppress
 from functools import lru_cache
@@ -163,5 +164,7 @@ def read_record(folder: Path) -> dict:
 
 def _check_types(entries: dict, types: dict) -> None:
     for key in entries.keys() & types.keys():
-        if not isinstance(entries[key], types[key]):
-            raise ValueError(f"its {key} cannot be {entries[key]!r}")
+        value = entries[key]
+        absurd = isinstance(value, _NUMBER) and not 0 <= value < math.inf
+        if absurd or not isinstance(value, types[key]):
+            raise ValueError(f"its {key} cannot be {value!r}")

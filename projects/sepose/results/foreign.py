@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from sepose.errors import MALFORMED, InputError, blaming
 from sepose.results.pose2sim import definition_path, read_definition
-from sepose.results.sheets import Sheet, has_heading, whole_number
+from sepose.results.sheets import Sheet, has_heading, measurement, whole_number
 from sepose.results.table import Table
 from sepose.results.table_reading import MAX_JOINTS
 from sepose.skeleton import OPENPOSE_SKELETONS, plain_name
@@ -49,7 +49,7 @@ def read_deeplabcut(path: Path, fps: float) -> Table:
         number, *cells = sheet.numbers(row[: len(columns) + 1])
         try:
             numbers.append(whole_number(number))
-            values.extend(float(cell or "nan") for cell in cells)
+            values.extend(map(measurement, cells))
         except ValueError as error:
             raise sheet.error(error) from error
     if sheet.ends_mid_number():

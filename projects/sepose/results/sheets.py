@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import math
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,6 +14,8 @@ MAX_BYTES = 4 << 30
 _SEPARATORS = ",;\t|"
 _PREFACE_LINES = 20  # a title, or Excel's `sep=` line
 _LONGEST_LINE = 1 << 20
+_MISSING = {"", "NA", "#N/A"}
+_LARGEST = 3e38  # that a 32-bit float holds
 
 
 class Sheet:
@@ -74,6 +77,13 @@ def whole_number(text: str) -> int:
     if not (value := float(text)).is_integer() or not 0 <= value < 2**31:
         raise ValueError(f"{text} is not a whole number from 0 to 2 billion")
     return int(value)
+
+
+def measurement(text: str) -> float:
+    """A number, or NaN for a cell that is empty or marked so by R or a spreadsheet."""
+    if abs(value := math.nan if text in _MISSING else float(text)) > _LARGEST:
+        raise ValueError(f"{text} is too large")
+    return value
 
 
 def has_heading(path: Path, heading: str) -> bool:

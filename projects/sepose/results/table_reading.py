@@ -1,5 +1,6 @@
 """Reading a saved table back, even after a spreadsheet has saved it again."""
 
+import math
 import warnings
 from array import array
 from collections.abc import Iterator, Sequence
@@ -11,12 +12,11 @@ import numpy as np
 
 from sepose.errors import InputError
 from sepose.results.folder import FRAMES
-from sepose.results.sheets import Sheet, whole_number
+from sepose.results.sheets import Sheet, measurement, whole_number
 from sepose.results.table import COLUMNS, MARK_COLUMN, MARKS, Table, as_text
 
 MAX_JOINTS = 1000
 _JOINT_FIRST = ("keypoint", *(name for name in COLUMNS if name != "keypoint"))
-_LARGEST = float(np.finfo(np.float32).max)
 
 
 def read_table(
@@ -42,7 +42,7 @@ def read_table(
             if joint not in spellings:
                 spellings[joint] = _place(places, joint, bool(joints))
             keys.extend((*who, spellings[joint]))
-            values.extend((_number(x or "nan"), _number(y or "nan"), _number(score or "nan")))
+            values.extend((measurement(x), measurement(y), measurement(score)))
             marked.extend(map(_mark, mark))
         except (ValueError, ArithmeticError) as error:
             raise sheet.error(error) from error
@@ -147,7 +147,9 @@ def _cells(
 
 
 def _note_time(times: dict[int, float], frame: str, time: str) -> int:
-    number, moment = whole_number(frame), _number(time)
+    number, moment = whole_number(frame), measurement(time)
+    if math.isnan(moment):
+        raise ValueError(f"frame {number} has no time")
     gap = abs(times.setdefault(number, moment) - moment)
     if not (gap < 1e-3 or gap < 0.51 * 10.0 ** int(Decimal(time).as_tuple().exponent)):
         raise ValueError(f"frame {number} has the times {times[number]} and {moment}")
@@ -158,9 +160,3 @@ def _mark(text: str) -> int:
     if text.lower() not in MARKS:
         raise ValueError(f"its mark is {text!r}, not {' or '.join(MARKS[1:])}")
     return MARKS.index(text.lower())
-
-
-def _number(text: str) -> float:
-    if abs(value := float(text)) > _LARGEST:
-        raise ValueError(f"{text} is too large")
-    return value

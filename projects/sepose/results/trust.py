@@ -1,8 +1,9 @@
 """The report of how far refined results can be trusted."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
+from typing import Any
 
 from sepose.errors import MALFORMED, InputError, blaming
 from sepose.files import replacing
@@ -58,7 +59,13 @@ def read_trust(folder: Path) -> Trust | None:
         if facts["version"] != VERSION:
             raise InputError(f"{path}: its version, {facts['version']}, needs a later SEPose")
         people = [
-            PersonTrust(**person | {"moments": [Moment(**span) for span in person["moments"]]})
+            _typed(
+                PersonTrust, person | {"moments": [_typed(Moment, m) for m in person["moments"]]}
+            )
             for person in facts["people"]
         ]
         return Trust(people, bool(facts["used_video"]), list(facts["warnings"]))
+
+
+def _typed(kind: Any, entries: dict) -> Any:
+    return kind(*(field.type(entries[field.name]) for field in fields(kind)))

@@ -50,7 +50,8 @@ def save_again(path, random, header_rows):
 
     rows = list(csv.reader(io.StringIO(path.read_text("utf-8"))))
     head, body, separator = rows[:header_rows], rows[header_rows:], random.choice(list(",;\t"))
-    mark = "," if maybe() else "."
+    mark, missing = "," if maybe() else ".", random.choice(["", "NA", "NaN"])
+    body = [[cell or missing for cell in row] for row in body]
     body = [[cell if cell in NAMES else cell.replace(".", mark) for cell in row] for row in body]
     body = [body[index] for index in random.permutation(len(body))] if maybe() else body
     text = io.StringIO()
@@ -121,7 +122,13 @@ def test_a_damaged_file_is_read_or_refused_in_one_message(name, tmp_path):
 
 @pytest.mark.parametrize(
     "entry",
-    [{"fps": "fast"}, {"size": 3}, {"options": None}, {"options": {"start": "1"}}, {"rows": []}],
+    [
+        {"fps": "fast"},
+        {"fps": np.nan},
+        {"options": None},
+        {"options": {"start": "1"}},
+        {"rows": []},
+    ],
 )
 def test_a_record_with_a_wrong_entry_is_named(entry, tmp_path):
     saved_table(tmp_path, 0)
