@@ -27,7 +27,8 @@ def displayed(path: Path, frame: Any, pixel_shape: float) -> np.ndarray:
     require_size(path, width, frame.height)
     image = tone_map(frame.to_ndarray(format="bgr24", width=width), frame.color_trc)
     # `frame.side_data` would make a reference cycle, which keeps the pixels in memory.
-    if (stored := SideDataContainer(frame).get("DISPLAYMATRIX")) is not None:
+    side_data: Any = SideDataContainer(frame)  # type: ignore[call-arg]
+    if (stored := side_data.get("DISPLAYMATRIX")) is not None:
         image = _turned(image, np.frombuffer(stored, np.int32).reshape(3, 3)[:2, :2].T)
     return np.ascontiguousarray(image)
 

@@ -96,7 +96,7 @@ def test_a_late_clock_counts_from_the_first_frame(name, tmp_path):
     assert times == pytest.approx(np.arange(3, 8) / 25)
 
 
-# The standard signals for 18% grey (26 nits), white (203), a highlight, and a pure BT.709 red.
+# The signals for 26 nits, white's 203, 1000, and 0.1, 0.2 and 0.6 of BT.709's blue, green and red.
 @pytest.mark.parametrize(
     ("curve", "signal", "expected"),
     [
@@ -105,7 +105,7 @@ def test_a_late_clock_counts_from_the_first_frame(name, tmp_path):
         (HLG, (0.75,) * 3, (241,) * 3),
         (PQ, (0.58,) * 3, (241,) * 3),
         (PQ, (0.75,) * 3, (254,) * 3),
-        (HLG, (0.095, 0.186, 0.656), (0, 0, 224)),
+        (PQ, (0.372, 0.432, 0.498), (98, 130, 206)),
     ],
 )
 def test_hdr_is_shown_as_on_an_ordinary_screen(curve, signal, expected, tmp_path):
