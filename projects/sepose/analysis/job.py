@@ -23,6 +23,7 @@ from sepose.analysis.trust import CAMERA_MOVES, Doubt
 from sepose.errors import MALFORMED, InputError, blaming, require_choice
 from sepose.files import replacing
 from sepose.media.clock import frame_rate
+from sepose.media.photos import is_image
 from sepose.results import folder as files
 from sepose.results.deriving import Saved
 from sepose.results.source import find_video
@@ -144,11 +145,12 @@ def _doubts_of_the_clip(saved: Saved, overlay: Path | None, played: np.ndarray) 
     if saved.table.marks is None:
         found.append(Doubt("These keypoints are raw. Run sepose refine for steadier figures."))
     source = find_video(saved.folder, saved.record)
-    # OpenCV reads no animation and no folder of frames, but it reads their overlay.
-    for video, start in ((source, 0), (overlay, played[0])):
-        table = replace(saved.table, times=played - start)
-        if video and video.is_file() and (moves := camera_moves(video, table)) is not None:
-            return found + [CAMERA_MOVES] * moves
+    video, start = source, 0
+    if not source or source.is_dir() or is_image(source):  # which OpenCV cannot seek in
+        video, start = overlay, played[0]
+    table = replace(saved.table, times=played - start)
+    if video and (moves := camera_moves(video, table)) is not None:
+        return found + [CAMERA_MOVES] * moves
     return [*found, Doubt("With no video to check, the camera is taken to be still.")]
 
 

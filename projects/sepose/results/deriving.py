@@ -51,6 +51,6 @@ class Saved:
     def write(self, formats: Sequence[str] = ()) -> None:
         """Write the table, its record and its exports in its folder."""
         write_table(self.folder, self.table)
-        rows = self.table.poses[..., 0].size
-        files.write_record(self.folder, self.record | {"rows": rows})
+        counts = {"frames": len(self.table.numbers), "rows": self.table.poses[..., 0].size}
+        files.write_record(self.folder, self.record | counts)
         self.export(formats)

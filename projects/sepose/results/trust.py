@@ -1,9 +1,9 @@
 """The report of how far refined results can be trusted."""
 
 import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 from sepose.errors import MALFORMED, InputError, blaming
 from sepose.files import replacing
@@ -68,4 +68,4 @@ def read_trust(folder: Path) -> Trust | None:
 
 
 def _typed(kind: Any, entries: dict) -> Any:
-    return kind(*(field.type(entries[field.name]) for field in fields(kind)))
+    return kind(*(make(entries[name]) for name, make in get_type_hints(kind).items()))
