@@ -18,7 +18,7 @@ from sepose.codecs.gdpe_heatmap import require_heatmap_size
 from sepose.errors import InputError, require_choice
 from sepose.ops.circular import centre_peaks, make_circular, roll, subpixel_roll
 from sepose.ops.polyphase import PhasedFeatures, phase_offset
-from sepose.ops.seam import nearest_copies
+from sepose.ops.seam import plausible_copies
 
 SSP = Literal["exact", "bilinear", "none"]
 
@@ -96,7 +96,7 @@ class SSPHead(HeatmapHead):
         """(B, K, 2) decoded keypoints, moved by `cells`, each on its own side of the seam."""
         cell_size = keypoints.new_tensor(self._decoded_cell_size())
         period = cell_size * keypoints.new_tensor(self.decoder.heatmap_size)
-        return nearest_copies(keypoints + cells * cell_size, scores, period)
+        return plausible_copies(keypoints + cells * cell_size, scores, period)
 
     def sampled_maps(self, feats: Sequence[PhasedFeatures]) -> tuple[Tensor, Tensor]:
         """Heatmaps on the lattice that APS chose, and its (B, 2) offset in cells."""

@@ -98,7 +98,9 @@ class Track:
         zoom = abs(np.log(boxes.side(box) / boxes.side(self.box)))
         # A walker among others keeps their pace and size. An athlete on their own keeps neither.
         strictness = self._tuned.crowd_strictness if self.among_others else 1
-        cost = strictness * (distance + self._tuned.zoom_weight * zoom) + unlikeness(self.look, look)
+        cost = strictness * (distance + self._tuned.zoom_weight * zoom) + unlikeness(
+            self.look, look
+        )
         # At the frame's edge, a box and its colours show only a part of somebody.
         if self.visible and self._is_at_edge() and boxes.nesting(box, self.box) > 0.7:
             return min(float(cost), 0.7)
