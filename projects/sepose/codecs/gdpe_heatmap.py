@@ -27,6 +27,10 @@ class GDPEHeatmap(BaseKeypointCodec):
         solver: 'least_squares' leaves height and width free. 'newton' solves equation 9.
         wrap: whether the map's opposite edges meet, as they do for `SSPHead`.
         use_udp: set it as in the pipeline's `TopdownAffine`.
+        radius: the cells on each side of the highest one that the fit uses. By default, σ for
+            'least_squares', and for 'newton' 3σ, which is the whole Gaussian.
+        tolerance: 'newton' stops at a step of under this many cells, as in equation 10, or after
+            20 steps. By default, it takes five.
     """
 
     label_mapping_table = {"keypoint_weights": "keypoint_weights"}
@@ -41,6 +45,8 @@ class GDPEHeatmap(BaseKeypointCodec):
         solver: Solver = "least_squares",
         wrap: bool = False,
         use_udp: bool = False,
+        radius: int | None = None,
+        tolerance: float | None = None,
     ) -> None:
         super().__init__()
         require_choice("GDPEHeatmap's lattice", lattice, get_args(Lattice))
@@ -50,10 +56,14 @@ class GDPEHeatmap(BaseKeypointCodec):
                 "GDPEHeatmap needs a positive sigma and a map of at least 3×3, "
                 f"not sigma={sigma} and heatmap_size={heatmap_size}"
             )
+        if radius is not None and (not isinstance(radius, int) or radius < 1):
+            raise InputError(f"GDPEHeatmap's radius is a whole number of 1 or more, not {radius}")
+        if tolerance is not None and (solver != "newton" or not tolerance > 0):
+            raise InputError("GDPEHeatmap's tolerance must be positive, and needs solver='newton'")
         self.input_size = input_size
         self.heatmap_size = heatmap_size
         self.sigma = sigma
-        self.solver = solver
+        self.solver, self.radius, self.tolerance = solver, radius, tolerance
         self.wrap = wrap
         self.use_udp = use_udp
         pixels, cells = np.array(input_size), np.array(heatmap_size)
@@ -93,7 +103,9 @@ class GDPEHeatmap(BaseKeypointCodec):
     def locate(self, maps: Tensor) -> tuple[Tensor, Tensor]:
         """(B, K, 2) keypoints and (B, K) scores, in torch alone, so that they can be exported."""
         require_heatmap_size(maps, self.heatmap_size)
-        centres, scores = fit_gaussians(maps, self.sigma, self.solver, self.wrap)
+        centres, scores = fit_gaussians(
+            maps, self.sigma, self.solver, self.wrap, self.radius, self.tolerance
+        )
         return centres * centres.new_tensor(self.decoded_cell_size), scores
 
 

@@ -8,7 +8,10 @@ from torch import Tensor
 
 Solver = Literal["least_squares", "newton"]
 
-NEWTON_STEPS = 5
+NEWTON_STEPS, MOST_NEWTON_STEPS = 5, 20  # without a tolerance, and with one
+NEWTON_FLOOR = (
+    0.01  # of the peak, about a Gaussian's height at 3σ: below it, the logarithm is noise
+)
 MAX_REFINEMENT = 1.5  # cells from the highest one; a fit that goes further has found no peak
 SMOOTHING_RADIUS = 2
 SMOOTHING_SIGMA = 0.8
@@ -28,11 +31,17 @@ def draw_gaussians(centres: Tensor, size: tuple[int, int], sigma: float, wrap: b
 
 
 def fit_gaussians(
-    maps: Tensor, sigma: float, solver: Solver = "least_squares", wrap: bool = False
+    maps: Tensor,
+    sigma: float,
+    solver: Solver = "least_squares",
+    wrap: bool = False,
+    radius: int | None = None,
+    tolerance: float | None = None,
 ) -> tuple[Tensor, Tensor]:
     """GDPE: the (..., 2) centres and (...) heights of the highest peaks of (..., H, W) maps.
 
     A map that is flat, nowhere positive or not finite gives its highest cell and a height of 0.
+    `GDPEHeatmap` describes the options.
     """
     *leading, height, width = maps.shape
     maps = maps.reshape(-1, height, width).to(torch.promote_types(maps.dtype, torch.float32))
@@ -43,7 +52,7 @@ def fit_gaussians(
     usable = (top > 0) & (top > bottom) & top.isfinite() & bottom.isfinite()
     peak = torch.stack([column, row], 1)
 
-    radius = max(1, round(sigma)) if solver == "least_squares" else 1
+    radius = radius or max(1, round(sigma if solver == "least_squares" else 3 * sigma))
     radius = min(radius, (min(height, width) - 1) // 2)
     margin = SMOOTHING_RADIUS if solver == "least_squares" else 0
     columns, x_inside = _window(peak[:, 0], width, radius, margin, wrap)
@@ -54,7 +63,7 @@ def fit_gaussians(
     x, y = (columns - peak[:, :1]).to(maps.dtype), (rows - peak[:, 1:]).to(maps.dtype)
 
     if solver == "newton":
-        offset = _newton(patch, x, y, sigma)
+        offset = _newton(patch, x, y, sigma, tolerance)
     else:
         patch = patch / torch.where(usable, top, 1.0)[:, None, None]
         # Any mix of a Gaussian's rows is a Gaussian in x with the same centre, and so for y.
@@ -103,16 +112,22 @@ def _vertex(profile: Tensor, position: Tensor, inside: Tensor) -> Tensor:
     return (slope / (-2 * curvature).clamp(min=1e-30)).to(profile.dtype)
 
 
-def _newton(patch: Tensor, x: Tensor, y: Tensor, sigma: float) -> Tensor:
+def _newton(patch: Tensor, x: Tensor, y: Tensor, sigma: float, tolerance: float | None) -> Tensor:
     """Minimise equation 9, which assumes a height of 1 and a width of `sigma`."""
-    squared_distance = -2 * sigma**2 * patch.clamp(min=_FLOOR).log()
+    counted = patch > NEWTON_FLOOR * patch.amax((1, 2), keepdim=True)
+    squared_distance = -2 * sigma**2 * torch.where(counted, patch, 1.0).log()
     centre = patch.new_zeros(patch.shape[0], 2)
-    for _ in range(NEWTON_STEPS):
-        dx, dy = (x - centre[:, :1])[:, None, :], (y - centre[:, 1:])[:, :, None]
+    moving = torch.ones_like(centre[:, :1])
+    for _ in range(NEWTON_STEPS if tolerance is None else MOST_NEWTON_STEPS):
+        dx = (x - centre[:, :1])[:, None, :] * counted
+        dy = (y - centre[:, 1:])[:, :, None] * counted
         residual = squared_distance - dx**2 - dy**2
         gx, gy = (residual * dx).sum((1, 2)), (residual * dy).sum((1, 2))
         hxx, hyy = (2 * dx**2 - residual).sum((1, 2)), (2 * dy**2 - residual).sum((1, 2))
         hxy = (2 * dx * dy).sum((1, 2))
         step = torch.stack([hyy * gx - hxy * gy, hxx * gy - hxy * gx], 1)
-        centre = centre - (step / (hxx * hyy - hxy**2)[:, None]).nan_to_num(0, 0, 0)
+        step = (step / (hxx * hyy - hxy**2)[:, None]).nan_to_num(0, 0, 0)
+        centre = centre - step * moving
+        if tolerance is not None:  # equation 10, as a mask, so that the device need not wait
+            moving = moving * (step.abs().sum(1, keepdim=True) >= tolerance)
     return centre

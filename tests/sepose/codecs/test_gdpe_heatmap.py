@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 from mmpose.codecs import MSRAHeatmap, UDPHeatmap
+from scipy.optimize import least_squares
 
 from sepose import InputError
 from sepose.codecs import GDPEHeatmap
@@ -68,11 +69,32 @@ def test_mmposes_quarter_offset_misses_that_bound(inner):
     assert worst_error(MSRAHeatmap(**SIZES, sigma=2), inner, 2) > 0.5
 
 
-def test_newton_solves_equation_9_only_at_height_1(inner):
-    codec = GDPEHeatmap(**SIZES, sigma=2, solver="newton")
+@pytest.mark.parametrize("tolerance", [None, 1e-4])
+def test_newton_solves_equation_9_at_height_1(tolerance, inner):
+    codec = GDPEHeatmap(**SIZES, sigma=2, solver="newton", tolerance=tolerance)
     assert worst_error(codec, inner, 2) < 0.01
     assert worst_error(codec, np.array([[0.0, 255], [190, 1]]), 2) < 0.1
-    assert worst_error(codec, inner, 2, height=0.7) > 0.5
+
+
+@pytest.mark.parametrize("sigma", [1, 5 / 3, 2, 3])
+def test_newton_needs_the_whole_gaussian_for_a_lower_peak(sigma, inner):
+    whole, small = (GDPEHeatmap(**SIZES, sigma=sigma, solver="newton", radius=r) for r in (None, 1))
+    assert worst_error(whole, inner, sigma, 0.7) < 0.3 < 1 < worst_error(small, inner, sigma, 0.7)
+
+
+def test_newton_finds_scipys_minimum_and_passes_over_negative_cells():
+    (heatmap,) = gaussians(np.array([[20.3, 30.4]]), 1.8, 0.7) - 0.02
+    y, x = np.nonzero(heatmap > 0.01 * heatmap.max())
+
+    def residuals(centre):
+        return -8 * np.log(heatmap[y, x]) - (x - centre[0]) ** 2 - (y - centre[1]) ** 2
+
+    def error(tolerance):
+        codec = GDPEHeatmap(**SIZES, sigma=2, solver="newton", tolerance=tolerance)
+        minimum = least_squares(residuals, (20, 30), ftol=1e-14).x
+        return np.abs(codec.decode(heatmap[None])[0] / 4 - minimum).max()
+
+    assert error(1e-5) < 1e-4 < error(10)  # which stops after one step
 
 
 def test_wrapped_targets_come_back_across_the_seam():
@@ -122,5 +144,9 @@ def test_batch_decode(dtype, tolerance, inner):
 def test_bad_settings_are_named():
     with pytest.raises(InputError, match="lattice is 'udp'"):
         GDPEHeatmap(**SIZES, sigma=2, lattice="udp")
+    with pytest.raises(InputError, match="radius is a whole number"):
+        GDPEHeatmap(**SIZES, sigma=2, radius=0)
+    with pytest.raises(InputError, match="needs solver='newton'"):
+        GDPEHeatmap(**SIZES, sigma=2, tolerance=0.01)
     with pytest.raises(InputError, match="32×32 heatmaps"):
         GDPEHeatmap(**SIZES, sigma=2).decode(np.zeros((1, 32, 32), np.float32))
