@@ -14,6 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--steady", action="store_true", help="also use box snapping; suits any top-down model")
     add("--crops", type=int, default=1, metavar="N", help="with --steady, combine N shifted crops")
     add("--equivariant", action="store_true", help="also use APSResNet and SSPHead, to fine-tune")
+    add("--taper", action="store_true", help="with --equivariant, favour real shifts over circular")
     add("--checkpoint", metavar="FILE", help="the weights that --equivariant fine-tunes")
     add("--overwrite", action="store_true", help="replace NEW.py if it exists")
 
@@ -25,6 +26,7 @@ def run(options: Namespace) -> None:
         steady=options.steady,
         crops=options.crops,
         equivariant=options.equivariant,
+        taper=options.taper,
         checkpoint=options.checkpoint,
         overwrite=options.overwrite,
     )

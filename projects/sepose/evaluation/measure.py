@@ -40,7 +40,7 @@ class _Person:
     labelled: np.ndarray
 
 
-class _DisturbedPeople(Dataset):
+class DisturbedPeople(Dataset):
     """All the crops of each person, made by the dataset's own pipeline from one image read."""
 
     def __init__(
@@ -97,7 +97,7 @@ def measure_equivariance(
 ) -> Iterator[PersonErrors]:
     """Yield the errors of each of `people`. Noise depends only on `seed` and a person's index."""
     loader = DataLoader(
-        _DisturbedPeople(dataset, disturbances, seed),
+        DisturbedPeople(dataset, disturbances, seed),
         sampler=people,
         batch_size=None,
         num_workers=num_workers,

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from sepose.errors import InputError
 from sepose.ops.circular import make_circular
-from sepose.ops.polyphase import PhasedFeatures, align_to_strongest_phase
+from sepose.ops.polyphase import PhasedFeatures, align_to_strongest_phase, hann_weights
 
 
 @MODELS.register_module()
@@ -18,13 +18,19 @@ class APSResNet(ResNet):
     """MMPose's `ResNet`, with the same arguments, parameters and key names, made equivariant.
 
     Each stride-2 block takes one phase from its input, so both of its branches share it.
+
+    Args:
+        taper: weigh each phase's energy toward the crop's middle, so that the pixels which a real
+            shift brings in cannot outvote the person. Circular shifts are then no longer exact.
+        **options: as for `ResNet`.
     """
 
-    def __init__(self, depth: int, **options: Any) -> None:
+    def __init__(self, depth: int, taper: bool = False, **options: Any) -> None:
         super().__init__(depth, **options)
         if not set(self.strides) <= {1, 2}:
             raise InputError(f"APSResNet's strides must be 1 or 2, not {self.strides}")
         self.total_stride = 4 * math.prod(self.strides)
+        self.taper = taper
         make_circular(self)
 
     def forward(self, x: Tensor) -> tuple[PhasedFeatures, ...]:
@@ -35,10 +41,11 @@ class APSResNet(ResNet):
                 f"the input size {width}×{height} is not a multiple of APSResNet's stride, "
                 f"{self.total_stride}: change the codec's and TopdownAffine's input_size"
             )
-        phases = []
+        phases: list[Tensor] = []
 
         def aligned(maps: Tensor) -> Tensor:
-            maps, phase = align_to_strongest_phase(maps)
+            weights = hann_weights(maps, phases) if self.taper else None
+            maps, phase = align_to_strongest_phase(maps, weights)
             phases.append(phase)
             return maps
 

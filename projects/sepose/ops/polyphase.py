@@ -1,5 +1,6 @@
 """Adaptive polyphase sampling (APS): let the content choose which pixels a stride keeps."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -20,22 +21,40 @@ class PhasedFeatures(NamedTuple):
     phases: Tensor
 
 
-def strongest_phase(maps: Tensor) -> Tensor:
+def strongest_phase(maps: Tensor, weights: Tensor | None = None) -> Tensor:
     """The (B, 2) phase of the stride-2 grid of (B, C, H, W) maps with the largest ℓ2 norm.
 
-    Of phases that tie exactly, the first of (0, 0), (1, 0), (0, 1), (1, 1) wins.
+    Of phases that tie exactly, the first of (0, 0), (1, 0), (0, 1), (1, 1) wins. (B, H, W)
+    `weights` scale each pixel's energy.
     """
     batch, _, height, width = maps.shape
     pixels = maps.detach().permute(0, 2, 3, 1).contiguous()
     # A shift reorders the pixels. In float64, the order of their sum cannot flip a choice.
     energy = torch.linalg.vector_norm(pixels, dim=-1, dtype=_at_least_float32(maps)).double() ** 2
+    if weights is not None:
+        energy = energy * weights
     best = energy.view(batch, height // 2, 2, width // 2, 2).sum((1, 3)).flatten(1).argmax(1)
     return torch.stack([best % 2, best // 2], 1)
 
 
-def align_to_strongest_phase(maps: Tensor) -> tuple[Tensor, Tensor]:
+def hann_weights(maps: Tensor, phases: Sequence[Tensor]) -> Tensor:
+    """Weights for the cells of (B, C, H, W) maps: 1 at the crop's middle, and 0 at its border.
+
+    They stay in place on the crop, wherever the (B, 2) `phases` so far have put the cells.
+    """
+    first_cell = torch.full((1, 2), 0.5, device=maps.device)  # its centre, in cells from the border
+    for phase in phases:
+        first_cell = (first_cell + phase) / 2
+    across, down = (
+        torch.sin((torch.arange(cells, device=maps.device) + start[:, None]) * torch.pi / cells)
+        for cells, start in zip((maps.shape[3], maps.shape[2]), first_cell.unbind(1), strict=True)
+    )
+    return (down[:, :, None] * across[:, None, :]) ** 2
+
+
+def align_to_strongest_phase(maps: Tensor, weights: Tensor | None = None) -> tuple[Tensor, Tensor]:
     """APS-D, less the subsampling: any stride-2 layer applied to the result keeps that phase."""
-    phase = strongest_phase(maps)
+    phase = strongest_phase(maps, weights)
     return wrapped_window(maps, origin=phase), phase
 
 

@@ -17,7 +17,7 @@ WARM_UP_STEPS = 50
 _BACKBONES = {"ResNet": {}, "ResNetV1d": {"deep_stem": True, "avg_down": True}}
 
 
-def network_lines(cfg: Config) -> list[str]:
+def network_lines(cfg: Config, taper: bool) -> list[str]:
     """Replace the backbone and the head, or say what the model can use instead."""
     backbone, head = type_name(cfg.model.get("backbone")), type_name(cfg.model.get("head"))
     if backbone not in _BACKBONES or head != "HeatmapHead" or cfg.model.get("neck"):
@@ -32,8 +32,9 @@ def network_lines(cfg: Config) -> list[str]:
         raise InputError(
             f"--equivariant needs an input size that the stride, {stride}, divides, not {size}"
         )
+    options = _BACKBONES[backbone] | ({"taper": True} if taper else {})
     model = {
-        "backbone": {"type": "APSResNet", **_BACKBONES[backbone], "init_cfg": None},
+        "backbone": {"type": "APSResNet", **options, "init_cfg": None},
         "head": {"type": "SSPHead"},
     }
     return [assignment("model", model)]

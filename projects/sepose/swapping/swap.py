@@ -24,6 +24,7 @@ def swap(
     steady: bool = False,
     crops: int = 1,
     equivariant: bool = False,
+    taper: bool = False,
     checkpoint: str | Path | None = None,
     overwrite: bool = False,
 ) -> Path:
@@ -36,6 +37,7 @@ def swap(
             without Gaussian heatmaps keeps its own codec.
         crops: with `steady`, combine this many shifted crops, at that many times the cost.
         equivariant: also use `APSResNet` and `SSPHead`, with a short fine-tuning schedule.
+        taper: with `equivariant`, choose the phases from the crop's middle.
         checkpoint: what that fine-tuning starts from. By default, MMPose's published weights
             for one of its configs, or else the last checkpoint in the config's work folder.
         overwrite: replace an `output` that holds something else.
@@ -49,6 +51,8 @@ def swap(
     require_crop_count(crops)
     if crops != 1 and not steady:
         raise InputError("--crops is only for --steady")
+    if taper and not equivariant:
+        raise InputError("--taper is only for --equivariant")
     if checkpoint is not None and not equivariant:
         raise InputError("--checkpoint is only for --equivariant; a plain swap changes no weights")
     if checkpoint is not None and "://" not in str(checkpoint):
@@ -58,7 +62,7 @@ def swap(
         raise InputError(f"{output}: the new config inherits from this one, so cannot replace it")
     with blaming(cfg.filename, "cannot swap it", (AttributeError, KeyError, TypeError)):
         try:
-            text = _child_config(cfg, output, steady, crops, equivariant, checkpoint)
+            text = _child_config(cfg, output, steady, crops, equivariant, taper, checkpoint)
         except InputError as reason:
             raise InputError(f"{cfg.filename}: {reason}") from None
     if checkpoint is not None and "://" not in str(checkpoint):
@@ -84,6 +88,7 @@ def _child_config(
     steady: bool,
     crops: int,
     equivariant: bool,
+    taper: bool,
     checkpoint: str | Path | None,
 ) -> str:
     require_top_down(cfg)
@@ -110,5 +115,5 @@ def _child_config(
     if crops != 1:
         sections.append(multi_crop_lines(cfg, crops))
     if equivariant:
-        sections += [network_lines(cfg), fine_tuning_lines(cfg, checkpoint)]
+        sections += [network_lines(cfg, taper), fine_tuning_lines(cfg, checkpoint)]
     return "\n\n".join("\n".join(lines) for lines in sections) + "\n"

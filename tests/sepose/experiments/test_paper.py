@@ -21,6 +21,7 @@ PARTS = {
     "dark": "ResNet HeatmapHead MSRAHeatmap unbiased",
     "aps_unet": "APSResNet APSUNetHead MSRAHeatmap",
     "ours": "APSResNet SSPHead GDPEHeatmap",
+    "tapered": "APSResNet tapered SSPHead GDPEHeatmap",
     "ablation_aps": "APSResNet SSPHead none MSRAHeatmap",
     "ablation_aps_ssp": "APSResNet SSPHead MSRAHeatmap",
     "ablation_aps_gdpe": "APSResNet SSPHead none GDPEHeatmap",
@@ -39,7 +40,9 @@ def test_each_row_has_its_own_parts_and_the_same_budget(data):
     for name, expected in PARTS.items():
         cfg = read_config(f"paper/{data}/{name}")
         head, codec = cfg.model.head, cfg.model.head.decoder
-        parts = [cfg.model.backbone.type, head.type, head.get("ssp"), codec.type]
+        backbone = cfg.model.backbone
+        parts = [backbone.type, backbone.get("taper") and "tapered"]
+        parts += [head.type, head.get("ssp"), codec.type]
         parts += [codec.get("solver"), codec.get("unbiased") and "unbiased"]
         assert " ".join(filter(None, parts)) == expected
         for key in (

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import torch
 import torchvision
@@ -8,6 +9,7 @@ from sepose import InputError
 from sepose.models import APSResNet
 from sepose.ops.circular import roll
 from sepose.ops.polyphase import phase_offset
+from sepose.synthetic.coco import render_photo
 from tests.support import enliven, equivariance_gap
 
 THIN = {"stem_channels": 8, "base_channels": 8}
@@ -44,6 +46,23 @@ def test_features_put_back_at_their_phases_are_equivariant(options):
     for shift in [(1, 0), (5, 19)]:
         assert equivariance_gap(ours, crops, shift) < 1e-3
         assert equivariance_gap(lambda x: enlarged(stock(x)[-1]), crops, shift) > 0.1
+
+
+def test_tapered_phases_follow_a_real_shift_where_plain_ones_do_not():
+    random = np.random.default_rng(0)
+    photos = np.stack([render_photo(random)[0][32:161, 32:161] for _ in range(20)])
+    scenes = torch.from_numpy(photos).permute(0, 3, 1, 2) / 64 - 2
+
+    def share_followed(taper):
+        network = enliven(APSResNet(18, taper=taper, **THIN))
+        with torch.no_grad():
+            before, after = (
+                phase_offset(network(crops)[-1].phases)
+                for crops in (scenes[..., 1:, 1:], scenes[..., :-1, :-1])
+            )
+        return ((after - before) % 32 == 1).all(1).float().mean()
+
+    assert share_followed(False) < 0.3 < 0.6 < share_followed(True)
 
 
 def test_each_output_has_its_own_phases():

@@ -1,7 +1,12 @@
 import torch
 
 from sepose.ops.circular import roll
-from sepose.ops.polyphase import align_to_strongest_phase, phase_offset, strongest_phase
+from sepose.ops.polyphase import (
+    align_to_strongest_phase,
+    hann_weights,
+    phase_offset,
+    strongest_phase,
+)
 from tests.support import equivariance_gap
 
 
@@ -21,6 +26,13 @@ def test_a_lead_too_small_for_a_float32_sum_still_decides():
     maps = torch.ones(1, 1, 128, 128)
     maps[0, 0, 1, 1] += 2e-7
     assert strongest_phase(maps).tolist() == [[1, 1]]
+
+
+def test_the_taper_stays_on_the_crop_whatever_the_phases():
+    on_crop = torch.outer(*(torch.hann_window(2 * n, dtype=torch.float64)[1::2] for n in (16, 24)))
+    phases = [torch.tensor([[1, 0], [0, 0]]), torch.tensor([[1, 1], [0, 0]])]
+    expected = torch.stack([on_crop[2::4, 3::4], on_crop[::4, ::4]]).float()
+    torch.testing.assert_close(hann_weights(torch.empty(2, 1, 4, 6), phases), expected)
 
 
 def test_offset_worked_by_hand():

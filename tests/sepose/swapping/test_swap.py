@@ -76,6 +76,13 @@ def test_equivariant_starts_from_the_published_weights(tmp_path):
     assert (cfg.train_cfg.max_epochs, cfg.optim_wrapper.optimizer.lr) == (21, 2.5e-4)
 
 
+def test_taper_reaches_the_backbone(tmp_path):
+    flags = ("swap", "demo_stock", "-o", tmp_path / "new.py", "--taper")
+    assert "only for --equivariant" in refusal(main, *flags)
+    run(*flags, "--equivariant")
+    assert sepose.load_model(tmp_path / "new.py").backbone.taper
+
+
 def test_equivariant_tells_other_backbones_what_they_can_use(tmp_path):
     hrnet = "td-hm_hrnet-w32_8xb64-210e_coco-256x192"
     message = refusal(main, "swap", hrnet, "-o", tmp_path / "new.py", "--equivariant")
