@@ -1,4 +1,4 @@
-"""The share of crops in which APS's phases follow a real move of one pixel, with and without taper."""
+"""How often APS's phases follow a real move of one pixel, with and without taper."""
 
 from argparse import ArgumentParser
 

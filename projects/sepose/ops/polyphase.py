@@ -6,8 +6,6 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from sepose.ops.circular import wrapped_window
-
 
 class PhasedFeatures(NamedTuple):
     """Features, and where they were sampled.
@@ -50,12 +48,6 @@ def hann_weights(maps: Tensor, phases: Sequence[Tensor]) -> Tensor:
         for cells, start in zip((maps.shape[3], maps.shape[2]), first_cell.unbind(1), strict=True)
     )
     return (down[:, :, None] * across[:, None, :]) ** 2
-
-
-def align_to_strongest_phase(maps: Tensor, weights: Tensor | None = None) -> tuple[Tensor, Tensor]:
-    """APS-D, less the subsampling: any stride-2 layer applied to the result keeps that phase."""
-    phase = strongest_phase(maps, weights)
-    return wrapped_window(maps, origin=phase), phase
 
 
 def phase_offset(phases: Tensor) -> Tensor:

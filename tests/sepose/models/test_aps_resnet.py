@@ -33,7 +33,8 @@ def test_keys_and_shapes_are_the_stock_ones(depth):
     ],
     ids=str,
 )
-def test_features_put_back_at_their_phases_are_equivariant(options):
+@pytest.mark.parametrize("phase_from", ["input", "output"])
+def test_features_put_back_at_their_phases_are_equivariant(options, phase_from):
     def enlarged(features):
         return torch.nn.functional.interpolate(features, (64, 96))
 
@@ -41,11 +42,27 @@ def test_features_put_back_at_their_phases_are_equivariant(options):
         features, phases = aps(crops)[-1]
         return roll(enlarged(features), phase_offset(phases))
 
-    aps, stock = enliven(APSResNet(**options, **THIN)), enliven(ResNet(**options, **THIN))
+    aps = enliven(APSResNet(**options, **THIN, phase_from=phase_from))
+    stock = enliven(ResNet(**options, **THIN))
     crops = torch.randn(2, 3, 64, 96)
     for shift in [(1, 0), (5, 19)]:
         assert equivariance_gap(ours, crops, shift) < 1e-3
         assert equivariance_gap(lambda x: enlarged(stock(x)[-1]), crops, shift) > 0.1
+
+
+@pytest.mark.parametrize("depth", [18, 50])
+def test_phases_from_the_output_keep_each_layers_strongest_grid(depth):
+    network = enliven(APSResNet(depth, phase_from="output", **THIN))
+    crops = torch.randn(6, 3, 64, 64)
+    with torch.no_grad():
+        features, phases = network(crops)[-1]
+        padded = torch.nn.functional.pad(crops, (3,) * 4, "circular")
+        dense = torch.nn.functional.conv2d(padded, network.conv1.weight)
+        norms = [dense[..., y::2, x::2].flatten(1).norm(dim=1) for y in (0, 1) for x in (0, 1)]
+        assert torch.equal(phases[:, 0, 0] + 2 * phases[:, 0, 1], torch.stack(norms).argmax(0))
+        # On the crop moved to those phases, the stock blocks must give the same features.
+        stock = ResNet.forward(network, roll(crops, -phase_offset(phases)))[-1]
+    torch.testing.assert_close(features, stock, rtol=1e-4, atol=1e-4 * float(stock.std()))
 
 
 def test_tapered_phases_follow_a_real_shift_where_plain_ones_do_not():

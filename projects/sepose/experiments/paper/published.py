@@ -39,6 +39,7 @@ TABLES = {
             Row("DARK", "dark", (88.030, 1.082), (68.7, 0.639)),
             Row("APS U-Net", "aps_unet", (86.256, 1.336), (66.7, 0.894)),
             Row("Ours", "ours", (88.171, 0.113), (69.2, 0.033)),
+            Row("Ours, exactly as written", "as_written"),
             Row("Ours, tapered", "tapered"),
         ),
     ),
