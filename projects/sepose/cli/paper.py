@@ -1,11 +1,13 @@
 """Train the models of the shift-equivariance paper, and make its tables."""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
 from sepose.cli import experiment_options as shared
 from sepose.errors import InputError
 from sepose.experiments.paper.published import TABLES
+from sepose.experiments.paper.seeds import run_seeds
 from sepose.experiments.paper.tables import run_tables
 from sepose.experiments.paper.weights import PaperModels
 
@@ -25,6 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar=("MODEL", "FILE"),
         help="use these weights for a model, such as ours or dark, rather than train it",
     )
+    add("--seeds", nargs="+", type=int, metavar="N", help="train with each, and give the spread")
     add("--overwrite", action="store_true", help="measure finished tables again")
     add("--amp", action="store_true", help="train in mixed precision; measuring stays in float32")
     shared.add_setting(parser)
@@ -39,5 +42,6 @@ def run(options: Namespace) -> None:
     given = dict(options.checkpoint)
     models = PaperModels(options.data, shared.setting(options), folder, given, options.amp)
     boxes = shared.boxes(options, "detr" if options.data == "lsp" else "yolox")
-    tables = run_tables(options.tables, models, boxes, options.people, options.overwrite)
+    measure = partial(run_seeds, options.seeds) if options.seeds else run_tables
+    tables = measure(options.tables, models, boxes, options.people, options.overwrite)
     print("", *tables, f"Each table's files are in {folder / 'tableN'}", sep="\n")

@@ -9,12 +9,19 @@ from scipy.io import savemat
 from sepose import load_model
 from sepose.cli import main
 from sepose.experiments.paper.published import TABLES
+from sepose.experiments.shared.reports import save_json
+from sepose.loading.checkpoints import read_checkpoint
 from sepose.loading.codec_checks import warn_of_codec_disagreement
 from sepose.loading.configs import SHIPPED, read_config
 from sepose.media.images import write_image
 from sepose.synthetic.coco import render_photo
 from tests.support import refusal, run
 
+THIN = (
+    "model.backbone.stem_channels=8",
+    "model.backbone.base_channels=8",
+    "model.head.in_channels=64",
+)
 PARTS = {
     "simple": "ResNet HeatmapHead MSRAHeatmap",
     "lpf": "BlurResNet HeatmapHead MSRAHeatmap",
@@ -68,9 +75,9 @@ def test_the_full_size_networks_fit_their_codecs(config):
     assert maps.shape == (1, model.dataset_meta["num_keypoints"], 64, 64)
 
 
-def test_the_command_trains_each_model_once_and_writes_the_tables(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("sepose.experiments.paper.timing.BATCH", 2)
-    monkeypatch.setattr("sepose.experiments.paper.timing.ROUNDS", 1)
+@pytest.fixture
+def flags(tmp_path):
+    """Two photos, and one step of training for each model, in `tmp_path / "work"`."""
     data, work = tmp_path / "lsp", tmp_path / "work"
     (data / "images").mkdir(parents=True)
     random, joints = np.random.default_rng(0), np.ones((14, 3, 2))
@@ -85,8 +92,15 @@ def test_the_command_trains_each_model_once_and_writes_the_tables(tmp_path, caps
     small += ["train_dataloader.batch_size=2", "train_cfg.max_epochs=1"]
     small += ["model.backbone.init_cfg=None", "default_hooks.checkpoint.save_optimizer=False"]
     flags = ["--data-root", data, "--work-dir", work, "--boxes", tmp_path / "boxes.json"]
-    flags += ["--people", 1, "--cfg-options", *small]
+    return [*flags, "--people", 1, "--cfg-options", *small]
 
+
+def test_the_command_trains_each_model_once_and_writes_the_tables(
+    flags, tmp_path, capsys, monkeypatch
+):
+    monkeypatch.setattr("sepose.experiments.paper.timing.BATCH", 2)
+    monkeypatch.setattr("sepose.experiments.paper.timing.ROUNDS", 1)
+    work = tmp_path / "work"
     run("paper", "lsp", "--tables", 6, 4, *flags)
     trained = {file.parent.name: file.stat().st_mtime_ns for file in work.glob("*/epoch_1.pth")}
     assert set(trained) == {"common", "dark", "ours"}
@@ -119,11 +133,40 @@ def test_the_command_trains_each_model_once_and_writes_the_tables(tmp_path, caps
         assert "dark/epoch_1.pth: it was trained with another starting checkpoint." in message
 
 
+def test_each_seed_trains_its_own_models(flags, tmp_path, capsys):
+    run("paper", "lsp", "--tables", 6, "--seeds", 1, 2, *flags, *THIN)
+    one, two = (read_checkpoint(tmp_path / f"work/seed{n}/ours/epoch_1.pth") for n in (1, 2))
+    assert (one["meta"]["seed"], two["meta"]["seed"]) == (1, 2)
+    assert not torch.equal(
+        *(saved["state_dict"]["head.final_layer.weight"] for saved in (one, two))
+    )
+    assert "over the seeds 1, 2" in capsys.readouterr().out
+    assert (
+        len(json.loads((tmp_path / "work/table6/seeds.json").read_text())["figures"]["Ours"]) == 3
+    )
+
+
+def test_the_spread_worked_by_hand(tmp_path):
+    for seed, pck in ((1, 60), (2, 62), (3, 67)):
+        model = {"name": "Ours", "accuracy": {"PCK": {"value": pck}}}
+        model["ee"] = {"box": {"mean": {"value": seed}}}
+        times = {"seconds_per_1000": {"Network": {"median": 2 * seed}}}
+        for file, report in (("2/compare", {"models": [model]}), ("5/times", times)):
+            save_json(report, path := tmp_path / f"seed{seed}/table{file}.json")
+            path.with_name("table.md").touch()  # so it is finished
+    run("paper", "lsp", "--tables", 2, 5, "--seeds", 1, 2, 3, "--work-dir", tmp_path)
+    methods, times = ((tmp_path / f"table{n}/seeds.md").read_text() for n in (2, 5))
+    assert "| Ours | 63.00 ± 3.61 | 2.00 ± 1.00 |" in " ".join(methods.split())
+    assert "4.00 ± 2.00" in times
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
         (["--boxes", "absent.json"], "absent.json"),
         (["--detector-checkpoint", "absent.pth"], "absent.pth"),
+        (["--seeds", 1, 1], "--seeds must all differ"),
+        (["--seeds", 1, "--cfg-options", "randomness.seed=2"], "drop --checkpoint and randomness"),
         (["--people", 0], "--people"),
         (["--device", "abacus"], "abacus"),
         (["--min-score", 30], "--min-score"),
