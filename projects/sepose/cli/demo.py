@@ -29,7 +29,15 @@ def _analyse_walk(folder: Path) -> None:
     from sepose.synthetic.walk import HEIGHT, write_walk
 
     write_walk(clip := folder / "walk.mp4")
-    command = ["predict", str(clip), "-o", str(folder / "walk"), "--analyse", "--height", str(HEIGHT)]
+    command = [
+        "predict",
+        str(clip),
+        "-o",
+        str(folder / "walk"),
+        "--analyse",
+        "--height",
+        str(HEIGHT),
+    ]
     print(f"Rendered {clip}, which is synthetic. Running: sepose {shlex.join(command)}")
     main([*command, "--overwrite"])
 

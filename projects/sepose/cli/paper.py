@@ -28,6 +28,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="use these weights for a model, such as ours or dark, rather than train it",
     )
     add("--seeds", nargs="+", type=int, metavar="N", help="train with each, and give the spread")
+    add(
+        "--equal-start",
+        action="store_true",
+        help="on LSP, train every epoch of each model in its own layers",
+    )
     add("--overwrite", action="store_true", help="measure finished tables again")
     add("--amp", action="store_true", help="train in mixed precision; measuring stays in float32")
     shared.add_setting(parser)
@@ -40,7 +45,13 @@ def run(options: Namespace) -> None:
         raise InputError("table 1 uses ViTPose's COCO weights: run `sepose paper coco --tables 1`")
     folder = options.work_dir or Path("work_dirs/paper", options.data)
     given = dict(options.checkpoint)
-    models = PaperModels(options.data, shared.setting(options), folder, given, options.amp)
+    if options.equal_start:
+        if options.data != "lsp" or "common" in given:
+            raise InputError("--equal-start is only for LSP, and takes the place of `common`")
+        folder /= "equal_start"
+    models = PaperModels(
+        options.data, shared.setting(options), folder, given, options.amp, options.equal_start
+    )
     boxes = shared.boxes(options, "detr" if options.data == "lsp" else "yolox")
     measure = partial(run_seeds, options.seeds) if options.seeds else run_tables
     tables = measure(options.tables, models, boxes, options.people, options.overwrite)

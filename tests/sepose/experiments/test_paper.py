@@ -15,7 +15,7 @@ from sepose.loading.codec_checks import warn_of_codec_disagreement
 from sepose.loading.configs import SHIPPED, read_config
 from sepose.media.images import write_image
 from sepose.synthetic.coco import render_photo
-from tests.support import refusal, run
+from tests.support import enliven, refusal, run
 
 THIN = (
     "model.backbone.stem_channels=8",
@@ -28,6 +28,7 @@ PARTS = {
     "dark": "ResNet HeatmapHead MSRAHeatmap unbiased",
     "aps_unet": "APSResNet APSUNetHead MSRAHeatmap",
     "ours": "APSResNet SSPHead GDPEHeatmap",
+    "as_written": "APSResNet output SSPHead bilinear GDPEHeatmap corners newton",
     "tapered": "APSResNet tapered SSPHead GDPEHeatmap",
     "ablation_aps": "APSResNet SSPHead none MSRAHeatmap",
     "ablation_aps_ssp": "APSResNet SSPHead MSRAHeatmap",
@@ -48,8 +49,8 @@ def test_each_row_has_its_own_parts_and_the_same_budget(data):
         cfg = read_config(f"paper/{data}/{name}")
         head, codec = cfg.model.head, cfg.model.head.decoder
         backbone = cfg.model.backbone
-        parts = [backbone.type, backbone.get("taper") and "tapered"]
-        parts += [head.type, head.get("ssp"), codec.type]
+        parts = [backbone.type, backbone.get("taper") and "tapered", backbone.get("phase_from")]
+        parts += [head.type, head.get("ssp"), codec.type, codec.get("lattice")]
         parts += [codec.get("solver"), codec.get("unbiased") and "unbiased"]
         assert " ".join(filter(None, parts)) == expected
         for key in (
@@ -73,6 +74,18 @@ def test_the_full_size_networks_fit_their_codecs(config):
     with torch.no_grad():
         maps = model(torch.randn(1, 3, 256, 256), None)
     assert maps.shape == (1, model.dataset_meta["num_keypoints"], 64, 64)
+
+
+def test_the_paper_as_written_learns_and_decodes():
+    cfg = read_config("paper/lsp/as_written")
+    cfg.model.backbone.update(stem_channels=8, base_channels=8, frozen_stages=-1)
+    cfg.model.head.in_channels = 64
+    model = enliven(load_model(cfg, device="cpu"))
+    joints = np.random.default_rng(0).uniform(20, 108, (1, 14, 2))
+    targets = torch.from_numpy(model.head.decoder.encode(joints)["heatmaps"])[None]
+    assert np.allclose(model.head.decode(targets)[0].keypoints, joints, atol=0.01)
+    (model(torch.randn(1, 3, 128, 128), None) - targets).square().mean().backward()
+    assert all(parameter.grad.any() for parameter in model.parameters() if parameter.ndim == 4)
 
 
 @pytest.fixture
@@ -133,17 +146,17 @@ def test_the_command_trains_each_model_once_and_writes_the_tables(
         assert "dark/epoch_1.pth: it was trained with another starting checkpoint." in message
 
 
-def test_each_seed_trains_its_own_models(flags, tmp_path, capsys):
-    run("paper", "lsp", "--tables", 6, "--seeds", 1, 2, *flags, *THIN)
-    one, two = (read_checkpoint(tmp_path / f"work/seed{n}/ours/epoch_1.pth") for n in (1, 2))
-    assert (one["meta"]["seed"], two["meta"]["seed"]) == (1, 2)
-    assert not torch.equal(
-        *(saved["state_dict"]["head.final_layer.weight"] for saved in (one, two))
-    )
-    assert "over the seeds 1, 2" in capsys.readouterr().out
-    assert (
-        len(json.loads((tmp_path / "work/table6/seeds.json").read_text())["figures"]["Ours"]) == 3
-    )
+def test_a_seed_and_an_equal_start_reach_the_training(flags, tmp_path):
+    run("paper", "lsp", "--tables", 6, "--seeds", 7, "--equal-start", *flags, *THIN)
+    work = tmp_path / "work/equal_start/seed7"
+    assert not (work / "common").exists()
+    assert {read_checkpoint(file)["meta"]["seed"] for file in work.glob("*/epoch_1.pth")} == {7}
+    recipe = json.loads((work / "ours_start/recipe.json").read_text())["recipe"]
+    assert recipe["model"]["backbone"]["type"] == "APSResNet"
+    assert recipe["optimizer"]["optimizer"]["lr"] == 2e-3
+    assert "ours_start/epoch_1.pth" in next(work.glob("ours/*/*.log")).read_text()
+    figures = json.loads((work.parent / "table6/seeds.json").read_text())["figures"]
+    assert list(figures["Ours"]) == ["PCK, labelled", "PCK, detected", "PCK, gap"]
 
 
 def test_the_spread_worked_by_hand(tmp_path):

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from mmengine.config import Config
+
 from sepose.engine.jobs import train
 from sepose.engine.runner import latest_checkpoint
 from sepose.errors import require_choice
@@ -21,6 +23,7 @@ class PaperModels:
         folder: holds a work folder for each.
         given: checkpoints to use in place of training, by config name.
         amp: whether to train in mixed precision.
+        equal_start: train `common`'s epochs anew for each model, in that model's own layers.
     """
 
     dataset: str
@@ -28,6 +31,7 @@ class PaperModels:
     folder: Path
     given: Mapping[str, str]
     amp: bool = False
+    equal_start: bool = False
 
     def __post_init__(self) -> None:
         names = sorted(file.stem for file in (SHIPPED / "paper" / self.dataset).glob("*.py"))
@@ -50,7 +54,17 @@ class PaperModels:
         if name == "vitpose":  # fetched now, rather than after days of training the next row
             return str(local_checkpoint(cfg.load_from))
         if cfg.get("load_from") and "load_from" not in self.setting.overrides:
-            cfg.load_from = self.checkpoint("common")
+            cfg.load_from = self._own_start(name) if self.equal_start else self.checkpoint("common")
+        return self._trained(cfg, name)
+
+    def _own_start(self, name: str) -> str:
+        cfg, common = (self.setting.configure(self.config(each)) for each in (name, "common"))
+        for key in ("load_from", "train_cfg", "optim_wrapper", "param_scheduler"):
+            cfg[key] = common[key]
+        cfg.model.backbone.init_cfg = common.model.backbone.init_cfg
+        return self._trained(cfg, f"{name}_start")
+
+    def _trained(self, cfg: Config, name: str) -> str:
         cfg.work_dir = str(self.folder / name)
         final = Path(cfg.work_dir, f"epoch_{cfg.train_cfg.max_epochs}.pth")
         # MMEngine writes this note only once the checkpoint is whole.
@@ -63,6 +77,6 @@ class PaperModels:
         record_recipe(cfg)
         if latest:
             cfg.resume, cfg.load_from = True, str(latest)
-        print(f"Training {self.config(name)} in {cfg.work_dir}")
+        print(f"Training {name} in {cfg.work_dir}")
         train(cfg, self.amp)
         return str(final)
