@@ -52,6 +52,8 @@ class SpatioTemporalTransformer(BaseModule):
             'avg' the mean over frames.
         patch: the side of the square of cells that makes one token.
         width: of a token. Where a patch already has this width, nothing projects it.
+        shortcut: add the last frame's tokens to the feature map tokens, which otherwise start with
+            nothing of the image in them. It adds no weights, and is not in the paper.
     """
 
     def __init__(
@@ -67,10 +69,13 @@ class SpatioTemporalTransformer(BaseModule):
         head_width: int = 64,
         mlp_width: int = 1024,
         dropout: float = 0.4,
+        shortcut: bool = False,
     ) -> None:
         super().__init__({"type": "Xavier", "layer": "Linear", "distribution": "uniform"})
         require_choice("the transformer's readout", readout, get_args(Readout))
-        self.readout, self.patch = readout, patch
+        if shortcut and readout != "fmt":
+            raise InputError(f"the transformer's shortcut is for readout='fmt', not {readout!r}")
+        self.readout, self.patch, self.shortcut = readout, patch, shortcut
         self.input_shape = (length, channels, map_size[1], map_size[0])
         self.grid = (map_size[1] // patch, map_size[0] // patch)
         per_frame, patch_width = self.grid[0] * self.grid[1], channels * patch**2
@@ -96,6 +101,8 @@ class SpatioTemporalTransformer(BaseModule):
         tokens = self.to_tokens(patches.reshape(maps.shape[0], -1, patches.shape[-1]))
         if self.readout == "fmt":
             learned = self.feature_map_tokens.expand(maps.shape[0], -1, -1)
+            if self.shortcut:
+                learned = learned + tokens[:, -learned.shape[1] :]
             tokens = torch.cat([learned, tokens], 1)
         grids = self.blocks(tokens + self.positions)
         grids = grids.view(maps.shape[0], -1, *self.grid, grids.shape[-1])

@@ -76,11 +76,17 @@ def test_report_gives_mean_and_deviation_and_keeps_names_as_text(tmp_path):
     )
 
 
+def test_the_demo_refuses_bad_flags_before_it_renders(tmp_path):
+    assert "from 0 to 3999" in refusal(main, "demo", "--work-dir", tmp_path, "--iters-2d", 4000)
+    assert "must all differ" in refusal(main, "demo", "--work-dir", tmp_path, "--seeds", 1, 1)
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_short_demo_beats_the_mean_pose(tmp_path, monkeypatch):
     monkeypatch.setattr("egostan.experiments.demo.FRAMES", 4)
     characters = {"TrainSet": 250, "ValSet": 1, "TestSet": 40}
     short = {"train_cfg.max_iters": 500, "default_hooks.schedule.iters_2d": 20}
     short["model.backbone.transformer.depth"] = 1
-    ((_, error, baseline),) = run_demo(tmp_path, ["spatial"], characters, short)
+    ((_, error, baseline),) = run_demo(tmp_path, ["spatial"], characters, short, seeds=[42])
     assert error < 0.95 * baseline
-    assert (tmp_path / "spatial/prediction/poses.mp4").is_file()
+    assert (tmp_path / "spatial_42/prediction/poses.mp4").is_file()

@@ -27,6 +27,13 @@ def test_fmt_keeps_its_own_tokens_with_no_shortcut_from_the_frames():
     assert torch.equal(transformer(MAPS)[1].flatten(1).T, transformer.feature_map_tokens)
 
 
+def test_the_shortcut_adds_the_last_frame_to_those_tokens():
+    transformer = without_blocks("fmt", shortcut=True)
+    assert transformer.state_dict().keys() == without_blocks("fmt").state_dict().keys()
+    expected = transformer.feature_map_tokens.T.view(8, 2, 4) + MAPS[:, -1]
+    assert torch.equal(transformer(MAPS), expected)
+
+
 def test_fmt_attends_to_every_frame_and_knows_their_order():
     transformer = SpatioTemporalTransformer(3, 8, (4, 2), width=16, depth=1).eval()
     maps = MAPS.clone().requires_grad_()

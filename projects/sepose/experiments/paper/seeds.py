@@ -31,8 +31,7 @@ def run_seeds(
     overwrite: bool = False,
 ) -> list[str]:
     """`run_tables` in a folder for each seed. Writes and returns each table's mean and spread."""
-    if len(set(seeds)) < len(seeds) or not all(0 <= seed < 2**32 for seed in seeds):
-        raise InputError(f"--seeds must all differ, and be from 0 to {2**32 - 1}")
+    require_seeds(seeds)
     if models.given or _SEED in models.setting.overrides:
         raise InputError(f"--seeds trains every model anew, so drop --checkpoint and {_SEED}")
     folders = [models.folder / f"seed{seed}" for seed in seeds]
@@ -41,6 +40,12 @@ def run_seeds(
         seeded = replace(models, setting=setting, folder=folder)
         run_tables(indices, seeded, boxes, people, overwrite)
     return [_summarise(index, seeds, folders, models.folder / f"table{index}") for index in indices]
+
+
+def require_seeds(seeds: Sequence[int]) -> None:
+    """Refuse seeds that NumPy would, or that would count one run twice."""
+    if len(set(seeds)) < len(seeds) or not all(0 <= seed < 2**32 for seed in seeds):
+        raise InputError(f"--seeds must all differ, and be from 0 to {2**32 - 1}")
 
 
 def _summarise(index: int, seeds: Sequence[int], runs: Sequence[Path], folder: Path) -> str:
