@@ -7,4 +7,4 @@ _base_.train_dataloader.dataset.pipeline[1].round_centres = True
 
 # The code counts its warm-up in samples: 100,000 of them, in batches of 16.
 _base_.param_scheduler[0].end = 6250
-default_hooks = dict(schedule=dict(iters_2d=6250))
+default_hooks = dict(schedule=dict(samples_2d=100_000))

@@ -38,7 +38,8 @@ param_scheduler = [
 ]
 auto_scale_lr = dict(base_batch_size=16)
 default_hooks = dict(
-    schedule=dict(type="EgoSTANScheduleHook", iters_2d=100_000, patience=7),
+    # 100,000 batches of 16. With any other batch, the warm-up is stretched to match.
+    schedule=dict(type="EgoSTANScheduleHook", samples_2d=1_600_000, patience=7),
     checkpoint=dict(interval=1, max_keep_ckpts=2, save_best="MPJPE", rule="less"),
 )
 

@@ -12,7 +12,6 @@ from egostan.models import EgoSTANHead
 from sepose.backends.exporting import Graphs, graphs_for, rendered_crops
 from sepose.backends.runtimes import open_session
 from sepose.backends.tracing import trace
-from sepose.errors import InputError
 
 TOLERANCE = 0.1  # millimetres
 RENDERED_WINDOWS, MOST_WINDOWS = 3, 20
@@ -39,8 +38,7 @@ class _Fuse(_Step):
 @graphs_for.register
 @torch.no_grad()
 def _streaming_graphs(head: EgoSTANHead, model: Any, inputs: Sequence[Tensor]) -> Graphs:
-    if head.lifter is None:
-        raise InputError(f"{model.cfg.filename}: this model does not predict 3D poses")
+    head.require_trained_lifter(model.cfg.filename)
     length = model.backbone.length
     frames = inputs[:MOST_WINDOWS] or rendered_crops(
         head.decoder.input_size, RENDERED_WINDOWS * length

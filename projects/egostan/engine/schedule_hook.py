@@ -1,13 +1,16 @@
 """The 2D stage, the 3D stage, and stopping early."""
 
+import math
 from typing import Any
 
 import numpy as np
 from mmengine.hooks import Hook
+from mmengine.optim import LinearLR
 from mmengine.runner import EpochBasedTrainLoop, Runner
 from mmpose.registry import HOOKS
 
 from sepose.engine.runner import bare_model
+from sepose.errors import InputError
 
 _VALIDATED_AT = "egostan_validated_at"
 
@@ -21,33 +24,43 @@ class EgoSTANScheduleHook(Hook):
     iteration, and its patience and last validation from the checkpoint's message hub.
 
     Args:
-        iters_2d: the length of the first stage.
+        iters_2d: the length of the first stage, in iterations. It overrides `samples_2d`.
         freeze_2d: in the second stage, train the lifter alone. BatchNorm's statistics freeze too.
         patience: stop after this many validations without a new best. None never stops.
         monitor: the validation metric to minimise.
+        samples_2d: the length of the first stage, in samples seen by all the processes together.
+            A `LinearLR` warm-up then keeps its length in samples too: its
+            `end` is in batches of `auto_scale_lr.base_batch_size`.
     """
 
     priority = "LOWEST"  # it may validate in `before_train`, so the other hooks must be ready
 
     def __init__(
         self,
-        iters_2d: int,
+        iters_2d: int | None = None,
         freeze_2d: bool = False,
         patience: int | None = None,
         monitor: str = "MPJPE",
+        samples_2d: int | None = None,
     ) -> None:
-        self.iters_2d, self.freeze_2d = iters_2d, freeze_2d
+        if iters_2d is None and samples_2d is None:
+            raise InputError("EgoSTANScheduleHook needs samples_2d or iters_2d")
+        self.iters_2d, self.freeze_2d = iters_2d or 0, freeze_2d
+        self.samples_2d = samples_2d if iters_2d is None else None
         self.patience, self.monitor = patience, monitor
 
     def before_train(self, runner: Runner) -> None:
         loop = runner.train_loop
+        if self.samples_2d is not None:
+            self._count_in_samples(runner, self.samples_2d)
         by_epoch = isinstance(loop, EpochBasedTrainLoop)
         iters_per_step = len(loop.dataloader) if by_epoch else 1
         loop.val_begin = max(loop.val_begin, self.iters_2d // iters_per_step + 1)
         if runner.max_iters <= self.iters_2d:
             runner.logger.warning(
                 f"This run has {runner.max_iters} iterations, and the first {self.iters_2d} are 2D "
-                "only, so it will not learn 3D. Lower default_hooks.schedule.iters_2d."
+                "only, so it will not learn 3D. Lower default_hooks.schedule.iters_2d, or "
+                "samples_2d if that is unset."
             )
         step = runner.epoch if by_epoch else runner.iter
         due = step % loop.val_interval == 0 or runner.iter == runner.max_iters
@@ -73,6 +86,23 @@ class EgoSTANScheduleHook(Hook):
 
     def after_val_epoch(self, runner: Runner, metrics: dict | None = None) -> None:
         self._stop_if_stalled(runner)
+
+    def before_test(self, runner: Runner) -> None:
+        head = bare_model(runner).head
+        if head.lifter:
+            head.require_trained_lifter(runner.cfg.get("load_from") or runner.cfg.filename)
+
+    def _count_in_samples(self, runner: Runner, samples: int) -> None:
+        batch = runner.train_dataloader.batch_sampler.batch_size * runner.world_size
+        self.iters_2d = math.ceil(samples / batch)
+        if runner.iter:  # the checkpoint has restored the schedulers, already stretched
+            return
+        stretch = (runner.auto_scale_lr or {}).get("base_batch_size", batch) / batch
+        for ramp in runner.param_schedulers or []:
+            warms_up = isinstance(ramp, LinearLR) and ramp.start_factor < ramp.end_factor
+            if warms_up and not ramp.by_epoch and ramp.begin == 0:
+                ramp.end = max(math.ceil(ramp.end * stretch), 2)
+                ramp.total_iters = ramp.end - 1
 
     def _stop_if_stalled(self, runner: Runner) -> None:
         history = runner.message_hub.log_scalars.get(f"val/{self.monitor}")

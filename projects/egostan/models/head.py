@@ -129,6 +129,17 @@ class EgoSTANHead(BaseHead):
                 prediction.keypoints_3d = pose[None].numpy()
         return predictions
 
+    def require_trained_lifter(self, source: object) -> None:
+        """Refuse a model whose 3D poses would be absent, or noise. `source` names it."""
+        if self.lifter is None:
+            raise InputError(f"{source}: this model does not predict 3D poses")
+        if self.lifter.is_untrained():
+            raise InputError(
+                f"{source}: these weights have had no 3D training, so their poses would be noise. "
+                "Use a checkpoint from after the 2D stage, or shorten that stage with "
+                "default_hooks.schedule.iters_2d"
+            )
+
     def _logits(self, feats: tuple[Tensor]) -> Tensor:
         logits = self.heatmap_layers(feats[-1].flatten(0, 1))
         require_heatmap_size(logits, self.decoder.heatmap_size)

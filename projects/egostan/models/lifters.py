@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mmengine.model import BaseModule
 from mmpose.models.backbones import TCN
@@ -68,6 +68,9 @@ class DirectLifter(BaseModule):
     def forward(self, logits: Tensor) -> Lifted:
         return Lifted(_as_joints(self.layers(logits[:, -1])))
 
+    def is_untrained(self) -> bool:
+        return _has_starting_bias(self.layers)
+
 
 @MODELS.register_module()
 class DualBranchLifter(BaseModule):
@@ -114,6 +117,9 @@ class DualBranchLifter(BaseModule):
         fused = self.transformer(latents[..., None, None]) if self.transformer else latents[:, -1]
         return Lifted(_as_joints(self.pose_branch(fused.flatten(1))), reconstruction)
 
+    def is_untrained(self) -> bool:
+        return _has_starting_bias(self.pose_branch)
+
 
 @MODELS.register_module()
 class MartinezLifter(BaseModule):
@@ -132,6 +138,14 @@ class MartinezLifter(BaseModule):
         peaks, _ = fit_gaussians(logits[:, -1].detach().float().sigmoid(), sigma=2)
         features = self.blocks((2 * peaks / self.side - 1).flatten(1)[..., None])[-1]
         return Lifted(_as_joints(self.output(features.flatten(1))))
+
+    def is_untrained(self) -> bool:
+        return not self.blocks.expand_conv.norm.num_batches_tracked
+
+
+def _has_starting_bias(layers: Any) -> bool:
+    """Xavier's start zeroes it, and the first step of the 3D stage moves it."""
+    return not layers[-1].bias.any()
 
 
 def _as_joints(values: Tensor) -> Tensor:

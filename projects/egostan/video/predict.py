@@ -42,7 +42,7 @@ def _write(
     table, trc, video, _ = (folder / name for name in OUTPUTS)
     footage = open_footage(source, folder_fps)
     model = load_model(config, checkpoint, device)
-    stream = PoseStream(model, str(source))
+    stream = PoseStream(model, str(source), checkpoint)
     joints = list(model.dataset_meta["keypoint_id2name"].values())
     to_upright = np.array(DATASETS.get(model.cfg.test_dataloader.dataset.type).UPRIGHT)
 

@@ -21,11 +21,13 @@ class PoseStream:
     Args:
         model: an Ego-STAN model with a lifter, from `sepose.load_model`.
         source: what to call the frames in a message.
+        name: what to call the model in one. By default, its config.
     """
 
-    def __init__(self, model: Any, source: str = "the stream") -> None:
-        if not isinstance(model.head, EgoSTANHead) or model.head.lifter is None:
+    def __init__(self, model: Any, source: str = "the stream", name: str | None = None) -> None:
+        if not isinstance(model.head, EgoSTANHead):
             raise InputError(f"{model.cfg.filename}: this model does not predict 3D poses")
+        model.head.require_trained_lifter(name or model.cfg.filename)
         dataset = model.cfg.test_dataloader.dataset
         self._model, self._source = model, source
         with DefaultScope.overwrite_default_scope("mmpose"):

@@ -38,4 +38,6 @@ def test_the_variants_export(variant, xregopose, tmp_path):
     cfg = reduced(f"egostan_res101_xregopose_{variant}", xregopose, tmp_path)
     model = enliven(load_model(cfg, device="cpu"))
     model.head.heatmap_layers[-1].weight.data *= 0.01  # or the sigmoid's flat top ties its peaks
+    if variant == "martinez":
+        model.head.lifter.blocks.expand_conv.norm.num_batches_tracked += 1  # as if it had trained
     assert "a_fuse.onnx" in export(model, tmp_path / "a.onnx", [], overwrite=False)

@@ -1,12 +1,17 @@
 import shutil
+from unittest.mock import Mock
 
+import numpy as np
 import pytest
 import torch
 from mmengine.logging import MessageHub
+from mmengine.optim import LinearLR
 
+from egostan import PoseStream
+from egostan.engine import EgoSTANScheduleHook
 from egostan.evaluation import EgoPoseError
-from sepose import InputError
-from sepose.engine.jobs import train
+from sepose import InputError, load_model
+from sepose.engine.jobs import prepare_test, train
 from sepose.loading.checkpoints import read_checkpoint
 from tests.egostan.reduced import reduced
 
@@ -74,6 +79,41 @@ def test_a_best_validation_that_was_interrupted_is_made_up(epoch, run, tmp_path)
     _, validated = run(tmp_path, tmp_path / f"epoch_{epoch}.pth")
     assert validated == list(range(epoch, 8))
     assert [path.name for path in tmp_path.glob("best_*")] == ["best_MPJPE_epoch_4.pth"]
+
+
+@pytest.mark.parametrize(("batch", "processes", "steps"), [(2, 1, 8), (2, 2, 4), (4, 1, 4)])
+def test_the_stage_and_the_warm_up_count_samples(batch, processes, steps):
+    optimizer = torch.optim.SGD([torch.zeros(1)], lr=1.0)
+    warm_up = LinearLR(optimizer, start_factor=0.1, end=4, by_epoch=False)
+    runner = Mock(iter=0, max_iters=99, world_size=processes, val_loop=None)
+    runner.train_loop.val_begin = runner.train_loop.val_interval = 1
+    runner.train_dataloader.batch_sampler.batch_size = batch
+    runner.param_schedulers, runner.auto_scale_lr = [warm_up], {"base_batch_size": 4}
+    hook = EgoSTANScheduleHook(samples_2d=16)
+    hook.before_train(runner)
+    rates, stages = [], []
+    for runner.iter in range(steps + 1):
+        hook.before_train_iter(runner, runner.iter)
+        rates.append(optimizer.param_groups[0]["lr"])
+        stages.append(runner.model.head.trains_3d)
+        optimizer.step()
+        warm_up.step()
+    assert stages == [False] * steps + [True]
+    assert rates == pytest.approx([*np.linspace(0.1, 1, steps), 1])
+
+
+@pytest.mark.parametrize("variant", ["", "_dual_branch", "_martinez"])
+def test_a_checkpoint_from_the_2d_stage_gives_no_3d(variant, xregopose, tmp_path):
+    cfg = reduced(f"egostan_res101_xregopose{variant}", xregopose, tmp_path)
+    cfg.train_cfg.max_epochs, cfg.default_hooks.schedule.samples_2d = 2, 4
+    train(cfg.copy())
+    early, late = (tmp_path / f"epoch_{n}.pth" for n in (1, 2))
+    PoseStream(load_model(cfg, late))
+    with pytest.raises(InputError, match="no 3D training"):
+        PoseStream(load_model(cfg, early))
+    if not variant:
+        with pytest.raises(InputError, match=r"epoch_1\.pth: these weights have had no 3D"):
+            prepare_test(cfg, early).test()
 
 
 def test_a_damaged_validation_frame_is_found_before_training(xregopose, tmp_path):
