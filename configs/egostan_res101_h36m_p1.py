@@ -6,7 +6,7 @@ model = dict(head=dict(num_joints=17))
 
 # Every 16th frame makes about 6,000 iterations an epoch, too few for a warm-up of 100,000.
 _base_.param_scheduler[0].end = 6250
-default_hooks = dict(schedule=dict(samples_2d=100_000))
+default_hooks = dict(schedule=dict(samples_2d=100_000, validations_per_epoch=10))
 
 crop = [
     dict(type="GetBBoxCenterScale", padding=1.0),

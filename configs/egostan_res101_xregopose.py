@@ -3,6 +3,7 @@
 _base_ = ["./_base_/egostan.py"]
 
 model = dict(head=dict(num_joints=16, joints_without_heatmap=[0]))  # Head is rigid to the camera
+default_hooks = dict(schedule=dict(validations_per_epoch=10))
 
 crop = dict(type="CropFrames", input_size=(368, 368), frame_size=(1280, 800), columns=(180, 1120))
 train_pipeline = [

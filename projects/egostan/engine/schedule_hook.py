@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
-from mmengine.hooks import Hook
+from mmengine.hooks import CheckpointHook, Hook
 from mmengine.optim import LinearLR
 from mmengine.runner import EpochBasedTrainLoop, Runner
 from mmpose.registry import HOOKS
@@ -31,6 +31,7 @@ class EgoSTANScheduleHook(Hook):
         samples_2d: the length of the first stage, in samples seen by all the processes together.
             A `LinearLR` warm-up then keeps its length in samples too: its
             `end` is in batches of `auto_scale_lr.base_batch_size`.
+        validations_per_epoch: in a loop that counts epochs. A stop still waits for an epoch's end.
     """
 
     priority = "LOWEST"  # it may validate in `before_train`, so the other hooks must be ready
@@ -42,12 +43,16 @@ class EgoSTANScheduleHook(Hook):
         patience: int | None = None,
         monitor: str = "MPJPE",
         samples_2d: int | None = None,
+        validations_per_epoch: int = 1,
     ) -> None:
         if iters_2d is None and samples_2d is None:
             raise InputError("EgoSTANScheduleHook needs samples_2d or iters_2d")
         self.iters_2d, self.freeze_2d = iters_2d or 0, freeze_2d
         self.samples_2d = samples_2d if iters_2d is None else None
+        if validations_per_epoch < 1:
+            raise InputError(f"validations_per_epoch is 1 or more, not {validations_per_epoch}")
         self.patience, self.monitor = patience, monitor
+        self.validations_per_epoch = validations_per_epoch
 
     def before_train(self, runner: Runner) -> None:
         loop = runner.train_loop
@@ -71,6 +76,8 @@ class EgoSTANScheduleHook(Hook):
         self._stop_if_stalled(runner)
 
     def before_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None) -> None:
+        if self._validates_before(runner, batch_idx):
+            _validate_within_epoch(runner)
         model, second_stage = bare_model(runner), runner.iter >= self.iters_2d
         frozen = second_stage and self.freeze_2d
         model.head.trains_2d, model.head.trains_3d = not frozen, second_stage
@@ -91,6 +98,14 @@ class EgoSTANScheduleHook(Hook):
         head = bare_model(runner).head
         if head.lifter:
             head.require_trained_lifter(runner.cfg.get("load_from") or runner.cfg.filename)
+
+    def _validates_before(self, runner: Runner, batch_idx: int) -> bool:
+        loop = runner.train_loop
+        if runner.val_loop is None or not isinstance(loop, EpochBasedTrainLoop):
+            return False
+        interval = len(loop.dataloader) // self.validations_per_epoch
+        due = batch_idx in (interval * n for n in range(1, self.validations_per_epoch))
+        return due and batch_idx > 0 and runner.iter > self.iters_2d and not loop.stop_training
 
     def _count_in_samples(self, runner: Runner, samples: int) -> None:
         batch = runner.train_dataloader.batch_sampler.batch_size * runner.world_size
@@ -114,3 +129,14 @@ class EgoSTANScheduleHook(Hook):
                 f"Stopping: no better {self.monitor} in {self.patience} validations."
             )
             runner.train_loop.stop_training = True
+
+
+def _validate_within_epoch(runner: Runner) -> None:
+    savers = {hook: hook.last_ckpt for hook in runner.hooks if isinstance(hook, CheckpointHook)}
+    # A new best would replace the last epoch's checkpoint with a state that cannot be resumed.
+    for saver in savers:
+        saver.last_ckpt = None
+    runner.val_loop.run()
+    for saver, last in savers.items():
+        saver.last_ckpt = last
+    runner.model.train()

@@ -116,6 +116,26 @@ def test_a_checkpoint_from_the_2d_stage_gives_no_3d(variant, xregopose, tmp_path
             prepare_test(cfg, early).test()
 
 
+def test_validations_within_an_epoch_count_and_leave_its_checkpoint_alone(
+    xregopose, tmp_path, monkeypatch
+):
+    errors, validated = iter([50.0, 40, 45, 44, 43]), []
+
+    def scripted(self, results):
+        validated.append(MessageHub.get_current_instance().get_info("egostan_validated_at"))
+        return {"MPJPE": next(errors)}
+
+    monkeypatch.setattr(EgoPoseError, "compute_metrics", scripted)
+    cfg = reduced("egostan_res101_xregopose", xregopose, tmp_path)
+    cfg.train_dataloader.batch_size, cfg.default_hooks.checkpoint.max_keep_ckpts = 1, -1
+    cfg.default_hooks.schedule.update(iters_2d=2, patience=3, validations_per_epoch=2)
+    model = train(cfg).model
+    assert validated == [4, 6, 8, 10, 12]
+    assert read_checkpoint(tmp_path / "epoch_1.pth")["meta"]["iter"] == 4
+    assert [read_checkpoint(path)["meta"]["iter"] for path in tmp_path.glob("best_*")] == [6]
+    assert model.backbone.frame_encoder.bn1.num_batches_tracked == 12  # it trained on after each
+
+
 def test_a_damaged_validation_frame_is_found_before_training(xregopose, tmp_path):
     root = shutil.copytree(xregopose, tmp_path / "copy")
     image = next(root.glob("ValSet/*/*/*/rgba/*000002.png"))
