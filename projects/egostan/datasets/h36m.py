@@ -12,7 +12,7 @@ from mmpose.datasets import Human36mDataset
 from mmpose.registry import DATASETS
 
 from egostan.datasets.folders import numbered_files
-from egostan.datasets.windows import FrameSequence, FrameWindowDataset
+from egostan.datasets.windows import FrameSequence, FrameWindowDataset, has_pose
 from sepose.errors import MALFORMED, InputError, blaming, require_choice
 
 TEST_SUBJECTS = {1: ("S9", "S11"), 2: ("S11",)}
@@ -76,12 +76,13 @@ class H36MSequenceDataset(FrameWindowDataset):
             np.load(file) as labels,
         ):
             names = labels["imgname"].tolist()
-            keypoints = labels["part"][..., :2].astype(np.float32)
-            poses = labels["S"][..., :3].astype(np.float32)
+            keypoints = _labelled(labels["part"], 2)
+            poses = _labelled(labels["S"], 3)
             centre, half_side = labels["center"], 100 * labels["scale"].reshape(-1, 1)
             boxes = np.hstack([centre - half_side, centre + half_side]).astype(np.float32)
             if poses.shape != (len(names), 17, 3) or keypoints.shape != (len(names), 17, 2):
                 raise ValueError(f"S and part have the shapes {poses.shape} and {keypoints.shape}")
+        has_label = has_pose(poses, self.ROOT_JOINT) & np.isfinite(boxes).all(1)
         videos = defaultdict(list)
         for row, name in enumerate(names):
             if not (match := _NAME.fullmatch(name.replace("\\", "/"))):
@@ -92,7 +93,8 @@ class H36MSequenceDataset(FrameWindowDataset):
         for (video, action), frames in videos.items():
             folder = Path(self.data_prefix["img"], video)
             images = numbered_files(folder if folder.is_dir() else None, "png|jpe?g")
-            gaps = {number: "no image" for number, _ in frames if not images.get(number)}
+            gaps = {number: "an unreadable label" for number, row in frames if not has_label[row]}
+            gaps |= {number: "no image" for number, _ in frames if not images.get(number)}
             usable = sorted(frame for frame in frames if frame[0] not in gaps)
             numbers, rows = np.array(usable, int).reshape(-1, 2).T
             sequences.append(
@@ -108,3 +110,9 @@ class H36MSequenceDataset(FrameWindowDataset):
                 )
             )
         return sequences
+
+
+def _labelled(points: np.ndarray, axes: int) -> np.ndarray:
+    """The coordinates, with NaN where the flag that follows them is 0."""
+    absent = (points[..., axes:] == 0).any(-1, keepdims=True)
+    return np.where(absent, np.nan, points[..., :axes]).astype(np.float32)

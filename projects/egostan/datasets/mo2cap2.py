@@ -10,7 +10,7 @@ from scipy.io import loadmat
 from tqdm import tqdm
 
 from egostan.datasets.folders import child, find_child, is_whole_image, numbered_files
-from egostan.datasets.windows import FrameSequence, FrameWindowDataset
+from egostan.datasets.windows import FrameSequence, FrameWindowDataset, has_pose
 from egostan.ops.fisheye import MO2CAP2_CAMERA
 from sepose.datasets.lsp import MAT_ERRORS
 from sepose.datasets.skeletons import skeleton_metainfo
@@ -121,7 +121,7 @@ class Mo2Cap2Dataset(_Mo2Cap2):
                 raise ValueError(f"Images, Annot2D and Annot3D have the shapes {shapes}")
             keypoints = (chunk["Annot2D"][:] - (self.x_offset, 0)).astype(np.float32)
             poses = (chunk["Annot3D"][:] / 1000).astype(np.float32)
-        usable = np.isfinite(np.dstack([keypoints, poses])).all((1, 2))
+        usable = has_pose(poses, self.ROOT_JOINT)
         rows = np.flatnonzero(usable)
         gaps = dict.fromkeys(np.flatnonzero(~usable).tolist(), "an unreadable label")
         actions = np.full(len(rows), "")
@@ -168,7 +168,9 @@ def _read_recording(folder: Path, name: str) -> FrameSequence:
     images, first = numbered_files(folder, "png|jpe?g"), recording.numbers.start
     files, gaps = {}, {}
     for number in recording.numbers:
-        labelled = number - first < len(poses) and np.isfinite(poses[number - first]).all()
+        labelled = number - first < len(poses) and has_pose(
+            poses[number - first], _Mo2Cap2.ROOT_JOINT
+        )
         if number not in images:
             gaps[number] = "no image"
         elif not labelled:

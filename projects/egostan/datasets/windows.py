@@ -18,7 +18,10 @@ from sepose.media.images import read_image
 
 @dataclass
 class FrameSequence:
-    """The usable frames of one folder or file, in order. N frames, J joints."""
+    """The usable frames of one folder or file, in order. N frames, J joints.
+
+    A joint without a label is NaN.
+    """
 
     source: Path
     numbers: np.ndarray  # (N,)
@@ -28,6 +31,12 @@ class FrameSequence:
     actions: np.ndarray  # (N,) names
     gaps: dict[int, str] = field(default_factory=dict)  # why each other frame is unusable
     boxes: np.ndarray | None = None  # (N, 4), where the person does not fill the frame
+
+
+def has_pose(keypoints_3d: np.ndarray, root: int) -> np.ndarray:
+    """Which (..., J, 3) poses label their root, from which the rest are measured, and another."""
+    labelled = np.isfinite(keypoints_3d).all(-1)
+    return labelled[..., root] & (labelled.sum(-1) > 1)
 
 
 def window_ends(numbers: np.ndarray, span: int) -> np.ndarray:
@@ -40,7 +49,8 @@ class FrameWindowDataset(BaseDataset):
     """Windows of frames, oldest first. The last frame gives the 3D pose and the action.
 
     A pipeline receives `img` (a list), `keypoints` (T, J, 2), `keypoints_3d` (1, J, 3) in metres
-    from the root joint, `action` and, where the dataset has boxes, `bbox`.
+    from the root joint, `action` and, where the dataset has boxes, `bbox`. A joint without a label
+    has a `keypoints_visible` of 0 in 2D, and is NaN in 3D.
 
     Args:
         length: frames in a window.
@@ -118,14 +128,16 @@ class FrameWindowDataset(BaseDataset):
         rows = self._rows(last)
         pose = sequence.keypoints_3d[last]
         keypoints = sequence.keypoints[rows]
+        labelled = np.isfinite(keypoints).all(-1)
+        pose = np.where(np.isfinite(pose).all(-1, keepdims=True), pose, np.nan)
         data = {
             "id": idx,
             "sequence": int(owner),
             "rows": rows,
             "frame_numbers": sequence.numbers[rows],
             "img_path": str(sequence.source / sequence.files[last]),
-            "keypoints": keypoints,
-            "keypoints_visible": np.ones(keypoints.shape[:2], np.float32),
+            "keypoints": np.where(labelled[..., None], keypoints, 0),
+            "keypoints_visible": labelled.astype(np.float32),
             "keypoints_3d": (pose - pose[self.ROOT_JOINT])[None],
             "action": str(sequence.actions[last]),
         }

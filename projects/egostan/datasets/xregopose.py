@@ -8,7 +8,7 @@ from mmpose.registry import DATASETS
 from egostan.datasets.folders import child
 from egostan.datasets.windows import FrameSequence, FrameWindowDataset
 from egostan.datasets.xregopose_index import index_split
-from egostan.datasets.xregopose_labels import JOINTS, PARENTS
+from egostan.datasets.xregopose_labels import JOINTS, PARENTS, ROOT
 from sepose.datasets.skeletons import skeleton_metainfo
 from sepose.skeleton import links_of
 
@@ -24,7 +24,7 @@ class XREgoPoseDataset(FrameWindowDataset):
     """
 
     METAINFO = skeleton_metainfo("xregopose", JOINTS, links_of(PARENTS), lower_body=range(8, 16))
-    ROOT_JOINT = JOINTS.index("Neck")
+    ROOT_JOINT = ROOT
     UPRIGHT = ((0, 1, 0), (0, 0, -1), (-1, 0, 0))
 
     def __init__(self, split: str, cache_dir: str | None = None, **options: Any) -> None:

@@ -17,7 +17,7 @@ from egostan.datasets.xregopose_labels import JOINTS, read_label
 from sepose.errors import InputError
 from sepose.files import replacing
 
-INDEX_VERSION = 1
+INDEX_VERSION = 2
 _ARRAYS = ("numbers", "files", "keypoints", "keypoints_3d", "actions")
 _Entry = dict[str, np.ndarray]
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from egostan.datasets.windows import has_pose
+
 JOINTS = (
     *(
         "Head",
@@ -19,6 +21,7 @@ JOINTS = (
     *("LeftUpLeg", "LeftLeg", "LeftFoot", "LeftToeBase"),
     *("RightUpLeg", "RightLeg", "RightFoot", "RightToeBase"),
 )
+ROOT = JOINTS.index("Neck")
 PARENTS = (1, 1, 1, 2, 3, 1, 5, 6, 2, 8, 9, 10, 5, 12, 13, 14)
 
 _CLIPS = {
@@ -58,4 +61,4 @@ def read_label(path: Path) -> tuple[np.ndarray, np.ndarray, str] | None:
         action = action_of(label["action"])
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return None
-    return (points[:, :2], points[:, 2:] / 100, action) if np.isfinite(points).all() else None
+    return (points[:, :2], points[:, 2:] / 100, action) if has_pose(points[:, 2:], ROOT) else None

@@ -16,7 +16,7 @@ PROTOCOLS = ("MPJPE", "PA-MPJPE", "bone-MPJPE")
 
 @METRICS.register_module()
 class EgoPoseError(BaseMetric):
-    """Mean joint error in millimetres, averaged over frames.
+    """Mean joint error in millimetres, over every frame's labelled joints.
 
     Args:
         protocols: 'MPJPE' is unaligned. 'PA-MPJPE' aligns, with scale. 'bone-MPJPE' is Mo2Cap2's:
@@ -59,20 +59,21 @@ class EgoPoseError(BaseMetric):
         actions = np.array([action for _, action in results])
         metrics = {}
         for protocol, errors in zip(self.protocols, every_error, strict=True):
-            metrics[protocol] = errors.mean()
-            if not self.details:
-                continue
-            for half in ("upper", "lower"):
-                metrics[f"{protocol}/{half}"] = errors[
-                    :, self.dataset_meta[f"{half}_body_ids"]
-                ].mean()
-            for joint, name in self.dataset_meta["keypoint_id2name"].items():
-                metrics[f"{protocol}/joint/{name}"] = errors[:, joint].mean()
-            for action in sorted(set(actions) - {""}):
-                metrics[f"{protocol}/action/{action}"] = errors[actions == action].mean()
-        return {name: float(value) for name, value in metrics.items()}
+            parts = {protocol: errors}
+            if self.details:
+                for half in ("upper", "lower"):
+                    parts[f"{protocol}/{half}"] = errors[:, self.dataset_meta[f"{half}_body_ids"]]
+                for joint, name in self.dataset_meta["keypoint_id2name"].items():
+                    parts[f"{protocol}/joint/{name}"] = errors[:, joint]
+                for action in sorted(set(actions) - {""}):
+                    parts[f"{protocol}/action/{action}"] = errors[actions == action]
+            for name, part in parts.items():
+                if not np.isnan(part).all():
+                    metrics[name] = float(np.nanmean(part))
+        return metrics
 
     def _joint_errors(self, protocol: str, pose: np.ndarray, target: np.ndarray) -> np.ndarray:
+        """NaN for a joint without a label, and infinite for one that the model gives as NaN."""
         if protocol == "bone-MPJPE":
             if len(target) != len(mo2cap2.JOINTS):
                 raise InputError("bone-MPJPE is defined only for Mo2Cap2's 15 joints")
@@ -80,6 +81,12 @@ class EgoPoseError(BaseMetric):
                 with_bone_lengths(points, mo2cap2.PARENTS, mo2cap2.STANDARD_BONES_MM)
                 for points in (pose, target)
             )
+        errors, labelled = np.full(len(target), np.nan), ~np.isnan(target).any(1)
+        pose, target = pose[labelled], target[labelled]
+        if protocol != "MPJPE" and len(pose) < 3:  # too few to align
+            return errors
         if protocol != "MPJPE" and np.isfinite(pose).all():
             pose = procrustes(pose, target, scale=protocol == "PA-MPJPE" or self.bone_scale)
-        return np.linalg.norm(pose - target, axis=1)
+        distances = np.linalg.norm(pose - target, axis=1)
+        errors[labelled] = np.where(np.isnan(distances), np.inf, distances)
+        return errors

@@ -125,7 +125,7 @@ def _gap_lines(sequence: FrameSequence) -> Iterator[str]:
 
 
 def _reprojection(sequence: FrameSequence, projected: np.ndarray) -> str:
-    error = np.median(np.linalg.norm(projected - sequence.keypoints, axis=-1))
+    error = np.nanmedian(np.linalg.norm(projected - sequence.keypoints, axis=-1))
     return f"The 3D labels project {error:.2f} px from the 2D ones (median, one sequence)."
 
 
@@ -167,7 +167,7 @@ def _measured_offset(chunk: FrameSequence, assumed: float) -> float:
     peaks, heights = fit_gaussians(heatmaps, sigma=1)
     dx, dy = (chunk.keypoints - 8 * peaks.numpy())[heights.numpy() > 0].T
     # Rows are not cropped, so dy is whatever the heatmaps' own convention adds to both axes.
-    return assumed + float(np.median(dx) - np.median(dy))
+    return assumed + float(np.nanmedian(dx) - np.nanmedian(dy))
 
 
 def _h36m(root: Path, file: Path) -> Iterator[Finding]:

@@ -49,14 +49,18 @@ class EgoPoseLoss(nn.Module):
         self.parents = list(parents) if parents else None
 
     def forward(self, poses: Tensor, targets: Tensor) -> Tensor:
-        """Both are (B, J, 3), in metres."""
-        whole = (poses - targets).flatten(1).norm(dim=1) ** self.order
+        """Both are (B, J, 3), in metres. A target that is NaN is left out, with its limbs."""
+        whole = _masked_error(poses, targets).flatten(1).norm(dim=1) ** self.order
         if self.parents:
             poses, targets = poses - poses[:, self.parents], targets - targets[:, self.parents]
-        direction = F.cosine_similarity(poses, targets, dim=2).sum(1)
-        distance = (poses - targets).norm(p=self.order, dim=2).sum(1)
+        direction = F.cosine_similarity(poses, targets.nan_to_num(), dim=2).sum(1)
+        distance = _masked_error(poses, targets).norm(p=self.order, dim=2).sum(1)
         each = whole + self.direction_weight * direction + self.distance_weight * distance
         return self.loss_weight * each.mean()
+
+
+def _masked_error(poses: Tensor, targets: Tensor) -> Tensor:
+    return (poses - targets).masked_fill(targets.isnan(), 0)
 
 
 @MODELS.register_module()

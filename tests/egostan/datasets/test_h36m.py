@@ -5,6 +5,8 @@ import pytest
 from mmpose.datasets import Human36mDataset
 
 from egostan.datasets import H36MSequenceDataset
+from sepose.engine import jobs
+from tests.egostan.reduced import reduced
 from tests.support import real_data
 
 
@@ -33,6 +35,21 @@ def test_windows_intervals_actions_and_a_missing_image(h36m, tmp_path):
     assert [w["frame_numbers"].tolist() for w in windows[:3]] == [[3, 5], [1, 3], [3, 5]]
     assert {w["action"] for w in windows} == {"Walking", "Photo"}
     assert "1 with no image" in dataset.describe_gaps()
+
+
+def test_training_and_testing_pass_over_joints_without_labels(h36m, tmp_path):
+    root = shutil.copytree(h36m, tmp_path / "copy")
+    for file in root.glob("annotation_body3d/fps50/*.npz"):
+        labels = dict(np.load(file))
+        labels["S"][:, 3, 0] = labels["part"][:, 5, 1] = np.nan
+        labels["S"][:, 6, 3] = 0  # the flag
+        np.savez(file, **labels)
+    cfg = reduced("egostan_res101_h36m_p1", root, tmp_path)
+    cfg.train_cfg.max_epochs, cfg.default_hooks.schedule.iters_2d = 1, 0
+    metrics = jobs.train(cfg).test()
+    assert np.isfinite(list(metrics.values())).all()
+    assert "MPJPE/joint/left_knee" in metrics
+    assert not {"MPJPE/joint/right_foot", "MPJPE/joint/left_foot"} & metrics.keys()
 
 
 def test_the_real_sample_agrees_with_mmpose():

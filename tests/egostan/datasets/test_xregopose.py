@@ -47,6 +47,19 @@ def test_joints_are_chosen_by_name_and_given_in_metres_from_the_neck(root):
     assert data["keypoints_3d"][0, :3, 0] == pytest.approx([0.01, 0, -0.01])
 
 
+def test_a_joint_without_a_label_is_masked_and_a_frame_without_a_root_is_left_out(root):
+    for number, joint in ((1, 4), (2, 1)):
+        content = json.loads(label(root, number).read_text())
+        content["pts2d_fisheye"][0][joint], content["pts3d_fisheye"][2][joint] = None, np.inf
+        label(root, number).write_text(json.dumps(content))
+    dataset = opened(root)
+    data = dataset.get_data_info(0)
+    assert windows(dataset)[:2] == [[1], [3]]
+    assert np.isfinite(data["keypoints"]).all()
+    assert np.flatnonzero(data["keypoints_visible"] == 0).tolist() == [4]
+    assert np.flatnonzero(np.isnan(data["keypoints_3d"]).all(-1)).tolist() == [4]
+
+
 def test_files_pair_by_number_whatever_their_digits_and_case(root):
     clean = opened(root).get_data_info(4)["keypoints"]
     image(root, 5).rename(image(root, 5).with_name("figure_000.rgba.0005.PNG"))
@@ -118,7 +131,7 @@ def test_an_unusable_index_is_rebuilt(fault, root, tmp_path):
     if fault == "truncated":
         file.write_bytes(file.read_bytes()[:500])
     elif fault == "newer":
-        np.savez(file, **emptied | {"version": 2})
+        np.savez(file, **emptied | {"version": xregopose_index.INDEX_VERSION + 1})
     elif fault == "pickled":
         np.savez(file, **emptied | {"version": np.array(1, object)})
     else:

@@ -49,6 +49,17 @@ def test_both_protocols_match_mmpose():
         )
 
 
+def test_an_unlabelled_joint_is_left_out_but_a_nan_prediction_is_not():
+    poses, targets = np.random.default_rng(0).normal(0, 0.3, (2, 5, 16, 3))
+    targets[:, 15] = np.nan
+    metrics, mask = evaluate(EgoPoseError(), poses, targets), np.ones((5, 15), bool)
+    for name, alignment in (("MPJPE", "none"), ("PA-MPJPE", "procrustes")):
+        expected = keypoint_mpjpe(poses[:, :15], targets[:, :15], mask, alignment)
+        assert metrics[name] == pytest.approx(1000 * expected)
+    poses[0, 3] = np.nan
+    assert evaluate(EgoPoseError(), poses, targets)["MPJPE"] == np.inf
+
+
 def test_alignment_without_scale_keeps_the_size():
     target = np.random.default_rng(0).normal(size=(15, 3))
     target -= target.mean(0)

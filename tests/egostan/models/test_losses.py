@@ -27,6 +27,17 @@ def test_pose_loss_worked_by_hand(options, expected):
     assert EgoPoseLoss(**options)(pose, target).item() == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("parents", [None, [0, 0, 1]])
+@pytest.mark.parametrize("norm", ["l1", "l2"])
+def test_a_joint_without_a_label_adds_no_loss_and_no_gradient(norm, parents):
+    poses, targets = torch.randn(2, 3, 3, requires_grad=True), torch.randn(2, 3, 3)
+    targets[:, 2] = torch.nan
+    loss = EgoPoseLoss(norm, parents=parents)(poses, targets)
+    without = EgoPoseLoss(norm, parents=parents and parents[:2])(poses[:, :2], targets[:, :2])
+    torch.testing.assert_close(loss, without)
+    torch.testing.assert_close(*(torch.autograd.grad(each, poses) for each in (loss, without)))
+
+
 def test_heatmap_loss_worked_by_hand():
     maps, weights = torch.full((2, 2, 3, 3), 0.5), torch.tensor([[1.0, 1], [1, 0]])
     assert EgoHeatmapLoss()(maps, maps * 0, weights) == 0.25 + 0.125
