@@ -7,12 +7,14 @@ import numpy as np
 from mmengine.evaluator import BaseMetric
 from mmpose.registry import METRICS
 
+from egostan.evaluation.halves import lower_body_flags
+
 
 @METRICS.register_module()
 class CropPCK(BaseMetric):
     """Equation 16: the share of joints within `threshold` of the crop's width and height.
 
-    Reports `PCK`, and `PCK/joint/<name>`.
+    Reports `PCK`, `PCK/joint/<name>`, and each joint's half as `lower_body/<name>`.
     """
 
     default_prefix = ""
@@ -33,4 +35,8 @@ class CropPCK(BaseMetric):
         by_joint = correct.mean(0).filled(np.nan)
         names = self.dataset_meta["keypoint_id2name"]
         details = {f"PCK/joint/{name}": float(by_joint[joint]) for joint, name in names.items()}
-        return {"PCK": float(correct.mean(1).mean()), **details}
+        return {
+            "PCK": float(correct.mean(1).mean()),
+            **details,
+            **lower_body_flags(self.dataset_meta),
+        }

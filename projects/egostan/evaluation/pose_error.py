@@ -8,6 +8,7 @@ from mmengine.evaluator import BaseMetric
 from mmpose.registry import METRICS
 
 from egostan.datasets import mo2cap2
+from egostan.evaluation.halves import lower_body_flags
 from egostan.ops.alignment import procrustes, with_bone_lengths
 from sepose.errors import InputError, require_choice
 
@@ -21,7 +22,8 @@ class EgoPoseError(BaseMetric):
     Args:
         protocols: 'MPJPE' is unaligned. 'PA-MPJPE' aligns, with scale. 'bone-MPJPE' is Mo2Cap2's:
             it gives both poses the standard bone lengths, and then aligns.
-        details: also report `<protocol>/upper`, `/lower`, `/joint/<name>` and `/action/<name>`.
+        details: also report `<protocol>/upper`, `/lower`, `/joint/<name>` and `/action/<name>`,
+            and each joint's half as `lower_body/<name>`.
         bone_scale: whether 'bone-MPJPE' aligns with scale.
         **options: as for MMEngine's metrics.
     """
@@ -70,7 +72,7 @@ class EgoPoseError(BaseMetric):
             for name, part in parts.items():
                 if not np.isnan(part).all():
                     metrics[name] = float(np.nanmean(part))
-        return metrics
+        return metrics | (lower_body_flags(self.dataset_meta) if self.details else {})
 
     def _joint_errors(self, protocol: str, pose: np.ndarray, target: np.ndarray) -> np.ndarray:
         """NaN for a joint without a label, and infinite for one that the model gives as NaN."""

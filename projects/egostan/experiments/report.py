@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from egostan.datasets import H36MSequenceDataset, Mo2Cap2Dataset, XREgoPoseDataset
+from egostan.evaluation import halves
 from egostan.evaluation.pose_error import PROTOCOLS
 from sepose.errors import MALFORMED, InputError, blaming
 from sepose.experiments.shared.reports import markdown_table
@@ -46,8 +47,9 @@ def _read_runs(paths: Sequence[Path]) -> dict[str, np.ndarray]:
             run = {key: value for key, value in saved if key.split("/")[0] in (*PROTOCOLS, "PCK")}
             if not run or not all(isinstance(value, Real) for value in run.values()):
                 raise ValueError("it has no MPJPE or PCK figures")
-        runs.append(run)
-        if run.keys() != runs[0].keys():
+            run |= {key: float(value) for key, value in saved if key.startswith(halves.PREFIX)}
+        runs.append(_halves_of_shipped_dataset(run) | run)
+        if runs[-1].keys() != runs[0].keys():
             raise InputError(f"{path}: its metrics are not those of {paths[0]}")
     return {
         key: np.array([run[key] for run in runs]) * (100 if key.startswith("PCK") else 1)
@@ -55,12 +57,24 @@ def _read_runs(paths: Sequence[Path]) -> dict[str, np.ndarray]:
     }
 
 
-def _column_groups(runs: Runs, metric: str) -> dict[str, list[str]]:
-    lower_body = set()
+def _halves_of_shipped_dataset(run: dict) -> dict[str, float]:
+    """For the metrics of an earlier release, which do not say where their joints are."""
+    joints = {halves.PREFIX + _label(key) for key in run if "/joint/" in key}
     for dataset in (XREgoPoseDataset, Mo2Cap2Dataset, H36MSequenceDataset):
-        skeleton = dataset._load_metainfo()
-        lower_body |= {skeleton["keypoint_id2name"][joint] for joint in skeleton["lower_body_ids"]}
-    titles = ("overall", "upper body joints", "lower body joints", "actions")
+        flags = halves.lower_body_flags(dataset._load_metainfo())
+        if joints <= flags.keys():
+            return {joint: flags[joint] for joint in joints}
+    return {}
+
+
+def _column_groups(runs: Runs, metric: str) -> dict[str, list[str]]:
+    places = {
+        key.removeprefix(halves.PREFIX): "lower body joints" if flags[0] else "upper body joints"
+        for model in runs.values()
+        for key, flags in model.items()
+        if key.startswith(halves.PREFIX)
+    }
+    titles = ("overall", "upper body joints", "lower body joints", "joints", "actions")
     groups: dict[str, list[str]] = {title: [] for title in titles}
     for key in dict.fromkeys(key for model in runs.values() for key in model):
         parts = key.split("/", 2)
@@ -71,7 +85,7 @@ def _column_groups(runs: Runs, metric: str) -> dict[str, list[str]]:
         elif parts[1] == "action":
             groups["actions"].append(key)
         else:
-            groups[f"{'lower' if parts[2] in lower_body else 'upper'} body joints"].append(key)
+            groups[places.get(parts[2], "joints")].append(key)
     return {title: keys for title, keys in groups.items() if keys}
 
 

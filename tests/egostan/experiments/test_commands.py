@@ -3,11 +3,16 @@ import re
 import shutil
 
 import h5py
+import numpy as np
 import pytest
+from mmpose.datasets.datasets.utils import parse_pose_metainfo
 from PIL import Image
 
 from egostan.cli import main
+from egostan.evaluation import EgoPoseError
 from egostan.experiments.demo import run_demo
+from egostan.experiments.report import write_report
+from sepose.datasets.skeletons import skeleton_metainfo
 from tests.support import refusal
 
 
@@ -74,6 +79,18 @@ def test_report_gives_mean_and_deviation_and_keeps_names_as_text(tmp_path):
     assert "tables.md: not the JSON" in refusal(
         main, "report", "--model", "x", tmp_path / "tables.md"
     )
+
+
+def test_report_takes_the_halves_from_the_datasets_metainfo(tmp_path):
+    metric = EgoPoseError("MPJPE")
+    skeleton = skeleton_metainfo("mine", ("root", "tail"), [(0, 1)], lower_body=[1])
+    metric.dataset_meta = parse_pose_metainfo(skeleton)
+    pose = {"keypoints_3d": np.zeros((1, 2, 3))}
+    metric.process(None, [{"pred_instances": pose, "gt_instances": pose}])
+    (tmp_path / "mine.json").write_text(json.dumps(metric.evaluate(1)))
+    tables = re.sub(" +", " ", write_report({"mine": [tmp_path / "mine.json"]}, tmp_path))
+    assert "upper body joints\n\n| Model | Runs | root |\n" in tables
+    assert "lower body joints\n\n| Model | Runs | tail |\n" in tables
 
 
 def test_the_demo_refuses_bad_flags_before_it_renders(tmp_path):
