@@ -2,7 +2,7 @@ import math
 
 import pytest
 import torch
-from mmpose.registry import DATASETS
+from mmpose.registry import DATASETS, MODELS
 
 from egostan.experiments.cost import count_cost
 from sepose.engine.jobs import prepare_test, train
@@ -53,6 +53,14 @@ def test_parameter_counts_under_the_released_choices(variant, parameters, tmp_pa
     cfg.dump(tmp_path / "variant.py")
     config = str(tmp_path / "variant.py") if variant else "egostan_res101_xregopose_released"
     assert count_cost(config)[0] == parameters
+
+
+@pytest.mark.parametrize(("variant", "bound"), [("", (6 / 9 / 80) ** 0.5), ("_released", 1 / 12)])
+def test_the_transposed_convs_start_from_xaviers_weights_or_torchs(variant, bound):
+    head = read_config(f"egostan_res101_xregopose{variant}").model.head
+    head = MODELS.build({**head, "in_channels": 64, "deconv_channels": 16, "lifter": None})
+    head.init_weights()
+    assert head.heatmap_layers[0].weight.abs().max().item() == pytest.approx(bound, rel=0.01)
 
 
 def test_the_transformers_macs_worked_by_hand():

@@ -74,21 +74,31 @@ class GenerateFrameTargets(BaseTransform):
         encoder: a heatmap codec.
         all_frames: for a model that has heatmaps for every frame.
         round_centres: centre each Gaussian on the nearest cell, as the released code does.
+        blank_off_map: draw nothing for a joint over 1.5 cells above or left of the map, and move a
+            nearer one onto it, as the released code does. Otherwise, its tail is drawn.
     """
 
     def __init__(
-        self, encoder: dict, all_frames: bool = False, round_centres: bool = False
+        self,
+        encoder: dict,
+        all_frames: bool = False,
+        round_centres: bool = False,
+        blank_off_map: bool = False,
     ) -> None:
         self.encoder = KEYPOINT_CODECS.build(encoder)
         self.frames = slice(None) if all_frames else slice(-1, None)
-        self.round_centres = round_centres
+        self.round_centres, self.blank_off_map = round_centres, blank_off_map
 
     def transform(self, results: dict) -> dict:
         keypoints = results["transformed_keypoints"][self.frames].reshape(1, -1, 2)
         labelled = results["keypoints_visible"][self.frames].reshape(1, -1)
+        drawn = labelled
+        if self.blank_off_map:
+            drawn = labelled * (keypoints / self.encoder.scale_factor > -1.5).all(-1)
+            keypoints = keypoints.clip(min=0)
         if self.round_centres:
             keypoints = np.round(keypoints / self.encoder.scale_factor) * self.encoder.scale_factor
-        heatmaps = self.encoder.encode(keypoints, labelled)["heatmaps"]
+        heatmaps = self.encoder.encode(keypoints, drawn)["heatmaps"]
         return results | {"heatmaps": heatmaps, "keypoint_weights": labelled}
 
 

@@ -34,6 +34,7 @@ class EgoSTANHead(BaseHead):
         loss_3d: takes poses and targets.
         loss_reconstruction: for a lifter that rebuilds its heatmaps.
         heatmap_bias: the last layer's initial bias.
+        xavier: whether the heatmap layers start from Xavier's weights, or from torch's own.
 
     Attributes:
         trains_2d, trains_3d: which losses are on. `EgoSTANScheduleHook` sets them.
@@ -53,6 +54,7 @@ class EgoSTANHead(BaseHead):
         loss_3d: dict | None = None,
         loss_reconstruction: dict | None = None,
         heatmap_bias: float = 0.0,
+        xavier: bool = True,
     ) -> None:
         super().__init__()
         self.num_joints, self.sigmoid, self.heatmap_bias = num_joints, sigmoid, heatmap_bias
@@ -68,7 +70,7 @@ class EgoSTANHead(BaseHead):
                 nn.PReLU() if deconv_prelu else nn.Identity(),
                 nn.ConvTranspose2d(deconv_channels, maps, 3, stride=2),
             ]
-        self.heatmap_layers = Sequential(*layers, init_cfg=XAVIER)
+        self.heatmap_layers = Sequential(*layers, init_cfg=XAVIER if xavier else None)
         sizes = {"maps": maps, "side": self.decoder.heatmap_size[0], "joints": num_joints}
         self.lifter = MODELS.build({**lifter, **sizes}) if lifter else None
         if lifter and not loss_3d:

@@ -170,6 +170,20 @@ def test_the_crop_and_the_target_worked_by_hand(zoom):
     )
 
 
+def test_the_released_target_is_blank_above_the_map_and_still_counts():
+    codec = {"type": "GDPEHeatmap", "input_size": (47, 47), "heatmap_size": (47, 47), "sigma": 3}
+    data = {
+        "transformed_keypoints": np.array([[[20, -2.0], [20, -0.8], [20, 49]]]),
+        "keypoints_visible": np.ones((1, 3)),
+    }
+    default, released = (
+        GenerateFrameTargets(codec, False, flag, flag)(data) for flag in (False, True)
+    )
+    assert default["heatmaps"][0].max() == pytest.approx(np.exp(-4 / 18))
+    assert released["heatmaps"].max((1, 2)) == pytest.approx([0, 1, np.exp(-9 / 18)])
+    assert released["keypoint_weights"].all()
+
+
 def test_a_frame_of_another_shape_is_refused():
     with pytest.raises(InputError, match="clip: a frame of 100×100"):
         CropFrames((64, 64), (1280, 800))({"img": [np.zeros((100, 100, 3))], "img_path": "clip"})
