@@ -39,9 +39,9 @@ class Recording(NamedTuple):
 HDF5_ERRORS = (*MALFORMED, RuntimeError)
 RECORDINGS = {
     "olek_outdoor": Recording(
-        range(158, 2902),
+        range(158, 2841),  # the 61 frames after these have no action, and its protocol drops them
         {158: "walking", 818: "crouching", 1017: "sitting", 1213: "waving", 1469: "boxing"}
-        | {1639: "dancing", 2184: "stretching", 2432: "crawling", 2841: "Unknown"},
+        | {1639: "dancing", 2184: "stretching", 2432: "crawling"},
     ),
     "weipeng_studio": Recording(
         range(387, 3289),

@@ -47,7 +47,7 @@ def test_a_truncated_chunk_is_named(mo2cap2, tmp_path):
         (
             "olek_outdoor",
             158,
-            {817: "walking", 818: "crouching", 2840: "crawling", 2841: "Unknown"},
+            {817: "walking", 818: "crouching", 2840: "crawling", 2841: None, 2901: None},
         ),
         (
             "weipeng_studio",
@@ -67,6 +67,6 @@ def test_test_frames_find_their_row_and_action(name, first, actions, mo2cap2, tm
     savemat(folder.parent / f"{name}_gt.mat", {"pose_gt": poses})
     dataset = Mo2Cap2TestDataset(name, data_root=str(tmp_path))
     frames = [dataset.get_data_info(index) for index in range(len(dataset))]
-    assert {
-        first + round(1000 * f["keypoints_3d"][0, 1, 0]): f["action"] for f in frames
-    } == actions
+    assert {first + round(1000 * f["keypoints_3d"][0, 1, 0]): f["action"] for f in frames} == {
+        number: action for number, action in actions.items() if action
+    }
