@@ -1,9 +1,10 @@
-"""Write the 3D pose of every frame, as CSV and TRC, with a video."""
+"""Write the 3D pose and 2D keypoints of every frame, as CSV and TRC, with a video."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from egostan.video.predict import predict_footage
+from egostan.video.predict import OwnCamera, predict_footage
+from egostan.video.view import AHEAD
 from sepose.errors import InputError
 
 
@@ -14,6 +15,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("source", type=Path, help="a video, or a folder of frames")
     add("-o", "--out", type=Path, metavar="DIR", help="default: work_dirs/predict/SOURCE")
     add("--fps", type=float, default=30.0, help="of a folder of frames (default: 30)")
+    add(
+        "--camera",
+        type=Path,
+        metavar="FILE",
+        help="the JSON calibration of your own fisheye camera",
+    )
+    add("--ahead", choices=AHEAD, help="with --camera, where the wearer faces in its picture")
     add("--device", help="such as cpu or cuda:0 (default: the GPU if there is one)")
     add("--overwrite", action="store_true", help="replace earlier results")
 
@@ -21,6 +29,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     if not 0.01 <= options.fps <= 10_000:
         raise InputError(f"--fps must be between 0.01 and 10000, not {options.fps}")
+    if (options.camera is None) != (options.ahead is None):
+        raise InputError(
+            "--camera and --ahead go together. Pass --ahead up if the wearer's chest is at the "
+            "bottom of the picture, and their toes point to its top"
+        )
     folder = options.out or Path("work_dirs/predict", options.source.resolve().stem)
     frames = predict_footage(
         options.config,
@@ -30,5 +43,6 @@ def run(options: Namespace) -> None:
         options.fps,
         options.device,
         options.overwrite,
+        OwnCamera(options.camera, options.ahead) if options.camera else None,
     )
     print(f"Wrote the poses of {frames} frames to {folder}")

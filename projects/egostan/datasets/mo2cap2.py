@@ -56,6 +56,7 @@ class _Mo2Cap2(FrameWindowDataset):
     METAINFO = skeleton_metainfo("mo2cap2", JOINTS, links_of(PARENTS), lower_body=range(7, 15))
     ROOT_JOINT = 0
     UPRIGHT = ((0, -1, 0), (0, 0, -1), (1, 0, 0))
+    CAMERA = MO2CAP2_CAMERA
 
 
 def open_chunk(path: Path) -> Any:

@@ -41,7 +41,8 @@ class CropFrames(BaseTransform):
             if abs(height - zoom * self.frame_size[1]) > 1.5:
                 raise InputError(
                     f"{results['img_path']}: a frame of {width}×{height} does not have the shape "
-                    f"of this model's camera, {self.frame_size[0]}×{self.frame_size[1]}"
+                    f"of this model's camera, {self.frame_size[0]}×{self.frame_size[1]}. "
+                    "For another fisheye camera, give its calibration to `egostan predict --camera`"
                 )
             start, stop = (round(column * zoom) for column in self.columns)
             crops.append(

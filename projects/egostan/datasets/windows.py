@@ -12,6 +12,7 @@ from mmengine.logging import print_log
 from mmpose.datasets.datasets.utils import parse_pose_metainfo
 from tqdm import tqdm
 
+from egostan.ops.fisheye import Fisheye
 from sepose.errors import InputError
 from sepose.media.images import read_image
 
@@ -63,6 +64,7 @@ class FrameWindowDataset(BaseDataset):
     ROOT_JOINT: int
     UPRIGHT: tuple[tuple[int, int, int], ...]
     """Rows that turn the camera's frame into X ahead, Y up and Z right, for a level camera."""
+    CAMERA: Fisheye | None = None  # for a head-mounted one
 
     def __init__(self, length: int = 1, skip: int = 0, interval: int = 1, **options: Any) -> None:
         if length < 1 or skip < 0 or interval < 1:

@@ -9,6 +9,7 @@ from egostan.datasets.folders import child
 from egostan.datasets.windows import FrameSequence, FrameWindowDataset
 from egostan.datasets.xregopose_index import index_split
 from egostan.datasets.xregopose_labels import JOINTS, PARENTS, ROOT
+from egostan.ops.fisheye import XREGOPOSE_CAMERA
 from sepose.datasets.skeletons import skeleton_metainfo
 from sepose.skeleton import links_of
 
@@ -26,6 +27,7 @@ class XREgoPoseDataset(FrameWindowDataset):
     METAINFO = skeleton_metainfo("xregopose", JOINTS, links_of(PARENTS), lower_body=range(8, 16))
     ROOT_JOINT = ROOT
     UPRIGHT = ((0, 1, 0), (0, 0, -1), (-1, 0, 0))
+    CAMERA = XREGOPOSE_CAMERA
 
     def __init__(self, split: str, cache_dir: str | None = None, **options: Any) -> None:
         self.split, self.cache_dir = split, cache_dir

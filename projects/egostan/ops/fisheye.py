@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.polynomial.polynomial import polyval
 
+_ANGLES = np.radians(np.linspace(0, 100, 1001))  # from the axis: neither dataset's lens sees more
+
 
 def _bearing_and_angle(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The unit direction in the image, and the angle from the axis, beside and behind it too."""
@@ -38,6 +40,33 @@ class PolynomialFisheye:
     def project(self, points: np.ndarray) -> np.ndarray:
         bearing, angle = _bearing_and_angle(points)
         return self.centre + polyval(angle - np.pi / 2, self.polynomial) * bearing
+
+
+Fisheye = EquidistantFisheye | PolynomialFisheye
+
+
+def widest_angle(camera: Fisheye) -> float:
+    """From the axis. Beyond it, a fitted lens folds back over its own picture."""
+    return float(_ANGLES[len(_radii(camera)) - 1])
+
+
+def unproject(camera: Fisheye, pixels: np.ndarray) -> np.ndarray:
+    """The unit rays through (..., 2) pixels, or NaN beyond the lens."""
+    radii = _radii(camera)
+    across, down = (camera.project(np.array([[1, 0, 1], [0, 1, 1]])) - camera.centre).diagonal()
+    offset = (pixels - camera.centre) * (1, across / down)
+    radius = np.linalg.norm(offset, axis=-1, keepdims=True)
+    angle = np.interp(radius, radii, _ANGLES[: len(radii)], right=np.nan)
+    return np.concatenate([np.sin(angle) * offset / np.maximum(radius, 1e-12), np.cos(angle)], -1)
+
+
+def _radii(camera: Fisheye) -> np.ndarray:
+    """The pixels from the centre, along x, at each of `_ANGLES` for as long as they grow."""
+    rays = np.column_stack([np.sin(_ANGLES), 0 * _ANGLES, np.cos(_ANGLES)])
+    radii = camera.project(rays)[:, 0] - camera.centre[0]
+    # A fitted polynomial can miss 0 at the axis by more than one step.
+    growing = np.append(np.diff(radii[1:]) > 0, False)
+    return radii[: growing.argmin() + 2]
 
 
 XREGOPOSE_CAMERA = EquidistantFisheye(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from egostan.ops.fisheye import EquidistantFisheye, PolynomialFisheye
+from egostan.ops.fisheye import Fisheye
 from sepose.synthetic.camera import Camera
 from sepose.synthetic.figure import Motion
 from sepose.synthetic.render import draw_figure, random_backdrop, random_outfit
@@ -19,7 +19,7 @@ _FROM_HEAD = np.array([0, 0.04, 0.16])
 class Headset:
     """A fisheye lens ahead of the face, looking down, whose picture is shrunk by `zoom`."""
 
-    lens: EquidistantFisheye | PolynomialFisheye
+    lens: Fisheye
     zoom: float
     ahead_is_up: bool  # in the picture
 

@@ -3,22 +3,34 @@
 import csv
 from contextlib import ExitStack
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from mmpose.registry import DATASETS
 from tqdm import tqdm
 
+from egostan.video.calibration import read_calibration
 from egostan.video.overlay import beside_skeleton
 from egostan.video.streaming import PoseStream
+from egostan.video.view import AHEAD, TrainingView
 from sepose import load_model
+from sepose.errors import InputError
 from sepose.files import replacing
 from sepose.media.reading import open_footage
+from sepose.media.sequences import images_in
 from sepose.media.writing import video_writer
 from sepose.results.claiming import claiming
 from sepose.results.folder import RECORD, earlier_results, write_record
 from sepose.results.trc import trc_writer
 
 OUTPUTS = ("poses.csv", "poses.trc", "poses.mp4", RECORD)
+
+
+class OwnCamera(NamedTuple):
+    """A head-mounted camera that is not the model's. `ahead` is one of `AHEAD`'s keys."""
+
+    calibration: Path
+    ahead: str
 
 
 def predict_footage(
@@ -29,22 +41,36 @@ def predict_footage(
     folder_fps: float = 30.0,
     device: str | None = None,
     overwrite: bool = False,
+    camera: OwnCamera | None = None,
 ) -> int:
     """Write `OUTPUTS` in `folder`, and return the number of frames."""
     with claiming(folder):
         earlier_results(folder, OUTPUTS, overwrite)
-        return _write(config, checkpoint, source, folder, folder_fps, device)
+        return _write(config, checkpoint, source, folder, folder_fps, device, camera)
 
 
 def _write(
-    config: str, checkpoint: str, source: Path, folder: Path, folder_fps: float, device: str | None
+    config: str,
+    checkpoint: str,
+    source: Path,
+    folder: Path,
+    folder_fps: float,
+    device: str | None,
+    camera: OwnCamera | None,
 ) -> int:
     table, trc, video, _ = (folder / name for name in OUTPUTS)
     footage = open_footage(source, folder_fps)
     model = load_model(config, checkpoint, device)
-    stream = PoseStream(model, str(source), checkpoint)
+    first = str(images_in(source)[0] if source.is_dir() else source)  # every frame has its size
+    stream = PoseStream(model, first, checkpoint)
     joints = list(model.dataset_meta["keypoint_id2name"].values())
-    to_upright = np.array(DATASETS.get(model.cfg.test_dataloader.dataset.type).UPRIGHT)
+    dataset = DATASETS.get(model.cfg.test_dataloader.dataset.type)
+    to_upright, view = np.array(dataset.UPRIGHT), None
+    if camera:
+        if dataset.CAMERA is None:
+            raise InputError(f"{config}: --camera needs a model of a head-mounted camera")
+        lens, ahead = read_calibration(camera.calibration), AHEAD[camera.ahead]
+        view = TrainingView(lens, ahead, dataset.CAMERA, dataset.UPRIGHT[0], first)
 
     count = 0
     with ExitStack() as files:
@@ -55,17 +81,18 @@ def _write(
         add_markers = files.enter_context(trc_writer(trc, joints, footage.fps))
         partial_video = files.enter_context(replacing(video))
         add_picture = files.enter_context(video_writer(partial_video, footage.fps))
-        rows.writerow(["frame", "time", "keypoint", "x", "y", "z"])
+        rows.writerow(["frame", "time", "keypoint", "x", "y", "z", "x_px", "y_px", "score"])
         for _, time, image in tqdm(footage.frames, source.name, footage.count, unit="frame"):
-            pose = stream(image)
-            for joint, position in zip(joints, pose, strict=True):
-                rows.writerow(
-                    [count, f"{time:.6f}", joint, *(f"{value:.6f}" for value in position)]
-                )
+            pose, keypoints = stream.with_keypoints(view.frame(image) if view else image)
             upright = pose @ to_upright.T
+            if view:
+                pose, keypoints[:, :2] = pose @ view.turn.T, view.keypoints(keypoints[:, :2], image)
+            for joint, values in zip(joints, np.hstack([pose, keypoints]), strict=True):
+                cells = ("" if np.isnan(value) else f"{value:.6f}" for value in values)
+                rows.writerow([count, f"{time:.6f}", joint, *cells])
             add_markers(time, upright)
-            add_picture(beside_skeleton(image, upright, model.dataset_meta))
+            add_picture(beside_skeleton(image, keypoints[:, :2], upright, model.dataset_meta))
             count += 1
     facts = {"config": config, "checkpoint": checkpoint, "source": str(source), "fps": footage.fps}
-    write_record(folder, {**facts, "frames": count})
+    write_record(folder, {**facts, "frames": count, "camera": camera and camera._asdict()})
     return count

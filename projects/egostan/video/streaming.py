@@ -36,13 +36,20 @@ class PoseStream:
         self._span = (model.backbone.length - 1) * self._stride + 1
         self._recent: deque[torch.Tensor] = deque(maxlen=self._span)
 
-    @torch.no_grad()
     def __call__(self, image: np.ndarray) -> np.ndarray:
+        return self.with_keypoints(image)[0]
+
+    @torch.no_grad()
+    def with_keypoints(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """In place of a call: the pose, and (J, 3) pixels and scores. Unfound pixels are NaN."""
         whole = np.array([[0, 0, image.shape[1], image.shape[0]]], np.float32)
         sample = self._pipeline({"img": [image], "img_path": self._source, "bbox": whole})
         frame = self._model.data_preprocessor(pseudo_collate([sample]))["inputs"]
         features = self._model.backbone.encode_frames(frame)
         self._recent.extend([features] * (1 if self._recent else self._span))
         window = torch.cat(list(self._recent)[:: self._stride], 1)
-        _, pose = self._model.head(self._model.backbone.fuse(window))
-        return pose[0].float().cpu().numpy()
+        crop = sample["data_samples"]
+        (found,) = self._model.head.predict(self._model.backbone.fuse(window), [crop])
+        pixels = (found.keypoints[0] / crop.input_size - 0.5) * crop.input_scale + crop.input_center
+        scores = found.keypoint_scores[0, :, None]
+        return found.keypoints_3d[0], np.hstack([np.where(scores > 0, pixels, np.nan), scores])

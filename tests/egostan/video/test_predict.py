@@ -1,5 +1,7 @@
 import csv
+from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -8,10 +10,13 @@ from mmpose.registry import DATASETS
 
 from egostan import PoseStream
 from egostan.cli import main
+from egostan.ops.fisheye import XREGOPOSE_CAMERA
 from sepose import load_model
+from sepose.media.images import write_image
 from sepose.media.reading import open_footage
 from sepose.media.writing import video_writer
 from tests.egostan.reduced import reduced
+from tests.egostan.video.cameras import save_opencv
 from tests.support import enliven, refusal
 
 CLIP = "TestSet/figure_000/env_001/cam_down/rgba"
@@ -75,8 +80,43 @@ def test_every_frame_reaches_every_file(kind, command, xregopose, tmp_path):
     assert "earlier results" in refusal(main, *command, source)
 
 
+def test_the_keypoints_are_those_of_testing(xregopose, tmp_path):
+    cfg = reduced("egostan_res101_xregopose_spatial", xregopose, tmp_path)
+    model = enliven(load_model(cfg, device="cpu"))
+    model.head.heatmap_layers[-1].weight.data *= 0.01  # or the sigmoid's flat top ties its peaks
+    with torch.no_grad():
+        (tested,) = model.test_step(
+            pseudo_collate([DATASETS.build(cfg.test_dataloader.dataset)[0]])
+        )
+    _, keypoints = PoseStream(model).with_keypoints(
+        next(open_footage(xregopose / CLIP).frames).image
+    )
+    assert np.isnan(keypoints[0, :2]).all()  # Head has no heatmap
+    assert np.allclose(keypoints[1:, :2], tested.pred_instances.keypoints[0, 1:], atol=0.01)
+
+
+def test_a_turned_camera_gives_the_same_pose_in_its_own_axes(command, xregopose, tmp_path):
+    lens = XREGOPOSE_CAMERA
+    image = cv2.resize(next(open_footage(xregopose / CLIP).frames).image, lens.size)
+    corner, tables = np.subtract(lens.size, 1), []
+    for ahead, picture, centre in (
+        ("down", image, lens.centre),
+        ("up", image[::-1, ::-1], corner - lens.centre),
+    ):
+        write_image(frame := tmp_path / f"{ahead}.png", picture)
+        camera = save_opencv(tmp_path / "camera.json", replace(lens, centre=centre))
+        main([*command, str(frame), "--camera", str(camera), "--ahead", ahead, "--overwrite"])
+        tables.append(np.genfromtxt(tmp_path / "out/poses.csv", delimiter=",")[2:, 3:])
+    plain, turned = tables
+    assert np.allclose(turned[:, :3], plain[:, :3] * (-1, -1, 1), atol=0.01 * plain[:, :3].std())
+    assert np.nanmedian(np.abs(turned[:, 3:5] + plain[:, 3:5] - corner)) < 0.1
+    assert "go together" in refusal(main, *command, frame, "--camera", camera)
+
+
 def test_bad_footage_is_named_and_leaves_no_files(command, coco, tmp_path):
     (tmp_path / "empty.mp4").touch()
     assert "empty.mp4: the file is empty" in refusal(main, *command, tmp_path / "empty.mp4")
-    assert "does not have the shape" in refusal(main, *command, coco / "val2017")
+    message = refusal(main, *command, coco / "val2017")
+    assert message.count(f"{min((coco / 'val2017').iterdir())}: a frame of") == 1
+    assert "--camera" in message
     assert not (tmp_path / "out").exists()
