@@ -2,6 +2,8 @@
 
 _base_ = ["./_base_/sepose.py"]
 
+import torch  # noqa: E402  (before `_base_`, it would make this a pure-Python config)
+
 codec = dict(type="GDPEHeatmap", input_size=(128, 128), heatmap_size=(32, 32), sigma=1.5, wrap=True)
 model = dict(
     # Freezing the first stage makes a step a quarter cheaper, and learns as fast.
@@ -52,15 +54,16 @@ val_pipeline = [
 
 dataset_type = "LSPDataset"
 data_root = "data/lspet/"
+workers = 4 if torch.cuda.is_available() else 0  # on a CPU, they would take the network's cores
 train_dataloader = dict(
     batch_size=16,
-    num_workers=0,
+    num_workers=workers,
     persistent_workers=False,
     drop_last=True,
     dataset=dict(type=dataset_type, data_root=data_root, photos=(1, -501), pipeline=train_pipeline),
 )
 val_dataloader = dict(
-    num_workers=0,
+    num_workers=workers,
     dataset=dict(
         type=dataset_type,
         data_root=data_root,

@@ -11,14 +11,20 @@ from mmengine.runner import Runner
 from sepose.engine.runner import latest_checkpoint
 from sepose.errors import InputError
 
+MOST_OVERFLOWS = 20  # steps in a row
+
 
 class FiniteHook(Hook):
-    """Stops every process at a loss that is not finite, and saves no such weights."""
+    """Stops every process at a loss that is not finite, and saves no such weights.
+
+    In float16, the loss scaler skips a step that overflows, so only a run of those is a fault.
+    """
 
     priority = "HIGHEST"
 
     def before_train(self, runner: Runner) -> None:
         self._not_ours = None if runner.iter else _stamp(runner)  # left by an earlier run
+        self._overflows = 0
 
     def after_train_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
@@ -27,7 +33,9 @@ class FiniteHook(Hook):
             return
         loss = outputs["loss"].detach().float().clone()
         all_reduce(loss)
-        if not loss.isfinite():
+        self._overflows = 0 if loss.isfinite() else self._overflows + 1
+        scaler = getattr(runner.optim_wrapper, "loss_scaler", None)
+        if self._overflows > (MOST_OVERFLOWS if scaler and scaler.is_enabled() else 0):
             self._stop(runner, f"the loss is {loss.item()}")
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict) -> None:

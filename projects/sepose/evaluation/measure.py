@@ -1,8 +1,10 @@
 """Running a top-down model on disturbed crops, and measuring how far its keypoints move."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import torch
@@ -102,8 +104,7 @@ def measure_equivariance(
         batch_size=None,
         num_workers=num_workers,
     )
-    for person in loader:
-        keypoints = _predict(model, person.crops, batch_size)
+    for person, keypoints in _predicted(model, loader, batch_size):
         if keypoints.shape[1] != len(person.labelled):
             raise InputError(
                 f"the model predicts {keypoints.shape[1]} keypoints, "
@@ -120,9 +121,27 @@ def measure_equivariance(
         yield errors
 
 
+def _predicted(
+    model: BasePoseEstimator, people: Iterable[_Person], batch_size: int
+) -> Iterator[tuple[_Person, np.ndarray]]:
+    """Each person, and the keypoints of their crops. Batches are filled across people."""
+    waiting: deque[_Person] = deque()
+
+    def crops() -> Iterator[dict]:
+        for person in people:
+            waiting.append(person)
+            yield from person.crops
+
+    stream = crops()
+    found: list[np.ndarray] = []
+    while batch := list(islice(stream, batch_size)):
+        found.extend(_predict(model, batch))
+        while waiting and len(found) >= (count := len(waiting[0].crops)):
+            yield waiting.popleft(), np.stack(found[:count])
+            del found[:count]
+
+
 @torch.no_grad()
-def _predict(model: BasePoseEstimator, crops: list[dict], batch_size: int) -> np.ndarray:
-    results = []
-    for start in range(0, len(crops), batch_size):
-        results += model.test_step(pseudo_collate(crops[start : start + batch_size]))
+def _predict(model: BasePoseEstimator, crops: list[dict]) -> np.ndarray:
+    results = model.test_step(pseudo_collate(crops))
     return np.concatenate([r.pred_instances.keypoints[..., :2] for r in results], dtype=np.float64)

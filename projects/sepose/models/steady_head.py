@@ -9,6 +9,7 @@ from torch.nn import functional as F
 
 from sepose.errors import InputError
 from sepose.models.probability_head import ProbabilityHead
+from sepose.ops.devices import bicubic_enlarged
 
 
 @MODELS.register_module()
@@ -61,7 +62,7 @@ class SteadyHead(ProbabilityHead):
     def _log_probabilities(self, feats: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         logits = self.logits(feats).float()
         if self.upsample != 1:
-            logits = F.interpolate(logits, scale_factor=self.upsample, mode="bicubic")
+            logits = bicubic_enlarged(logits, self.upsample)
         return logits.flatten(2).log_softmax(-1).view_as(logits), logits.new_zeros(())
 
 

@@ -6,6 +6,8 @@ from typing import Literal
 import torch
 from torch import Tensor
 
+from sepose.ops.devices import in_float64
+
 Solver = Literal["least_squares", "newton"]
 
 NEWTON_STEPS, MOST_NEWTON_STEPS = 5, 20  # without a tolerance, and with one
@@ -97,10 +99,11 @@ def _vertex(profile: Tensor, position: Tensor, inside: Tensor) -> Tensor:
     # Smoothing over a border would drag the peak inward.
     values = torch.where(inside.all(1, keepdim=True), smoothed, profile[:, margin:-margin])
     values = (values / values.amax(1, keepdim=True).clamp(min=_FLOOR)).clamp(min=_FLOOR)
-    x, log = position[:, margin:-margin].double(), values.double().log()
+    x, values = in_float64(position[:, margin:-margin]), in_float64(values)
+    log = values.log()
 
     # The logarithm magnifies the noise of a low value, and squared weights undo that.
-    weight = values.double() ** 2
+    weight = values**2
     weight = weight / weight.sum(1, keepdim=True)
 
     def covariance(a: Tensor, b: Tensor) -> Tensor:
@@ -109,7 +112,7 @@ def _vertex(profile: Tensor, position: Tensor, inside: Tensor) -> Tensor:
     xx, xq, qq = covariance(x, x), covariance(x, x * x), covariance(x * x, x * x)
     xl, ql = covariance(x, log), covariance(x * x, log)
     slope, curvature = xl * qq - ql * xq, ql * xx - xl * xq  # both times the determinant
-    return (slope / (-2 * curvature).clamp(min=1e-30)).to(profile.dtype)
+    return (slope / (-2 * curvature).clamp(min=1e-30)).to(profile.dtype).to(profile.device)
 
 
 def _newton(patch: Tensor, x: Tensor, y: Tensor, sigma: float, tolerance: float | None) -> Tensor:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from sepose.ops.devices import in_float64
+
 
 class PhasedFeatures(NamedTuple):
     """Features, and where they were sampled.
@@ -28,11 +30,13 @@ def strongest_phase(maps: Tensor, weights: Tensor | None = None) -> Tensor:
     batch, _, height, width = maps.shape
     pixels = maps.detach().permute(0, 2, 3, 1).contiguous()
     # A shift reorders the pixels. In float64, the order of their sum cannot flip a choice.
-    energy = torch.linalg.vector_norm(pixels, dim=-1, dtype=_at_least_float32(maps)).double() ** 2
+    energy = (
+        in_float64(torch.linalg.vector_norm(pixels, dim=-1, dtype=_at_least_float32(maps))) ** 2
+    )
     if weights is not None:
-        energy = energy * weights
+        energy = energy * in_float64(weights)
     best = energy.view(batch, height // 2, 2, width // 2, 2).sum((1, 3)).flatten(1).argmax(1)
-    return torch.stack([best % 2, best // 2], 1)
+    return torch.stack([best % 2, best // 2], 1).to(maps.device)
 
 
 def hann_weights(maps: Tensor, phases: Sequence[Tensor]) -> Tensor:

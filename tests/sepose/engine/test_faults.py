@@ -2,12 +2,15 @@ import os
 import shutil
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 import torch
 from mmpose.models import TopdownPoseEstimator
 
+from sepose import InputError
 from sepose.cli import main
+from sepose.engine.finite_hook import FiniteHook
 from sepose.engine.runner import latest_checkpoint
 from sepose.loading.checkpoints import read_checkpoint
 from tests.support import TWO_PLAIN_EPOCHS, refusal, run
@@ -80,6 +83,16 @@ def test_a_nan_stops_the_run_and_keeps_the_last_good_checkpoint(fault, coco, tmp
     (kept,) = tmp_path.glob("*.pth")
     assert message.endswith(f"load_from={kept}")
     assert all(values.isfinite().all() for values in read_checkpoint(kept)["state_dict"].values())
+
+
+@pytest.mark.parametrize(("scaling", "last_step"), [(True, 42), (False, 1)])
+def test_only_a_loss_scaler_is_allowed_a_few_overflows(scaling, last_step, tmp_path):
+    runner, hook = Mock(iter=0, work_dir=tmp_path), FiniteHook()
+    runner.optim_wrapper.loss_scaler = torch.amp.GradScaler("cpu", enabled=scaling)
+    hook.before_train(runner)
+    with pytest.raises(InputError, match=f"iteration {last_step}, since the loss is inf"):
+        for runner.iter, loss in enumerate([torch.inf] * 20 + [1.0] + [torch.inf] * 30):
+            hook.after_train_iter(runner, 0, outputs={"loss": torch.tensor(loss)})
 
 
 def test_a_nan_does_not_offer_an_earlier_runs_checkpoint(coco, checkpoint, tmp_path):

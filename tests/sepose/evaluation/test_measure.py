@@ -1,5 +1,7 @@
 """EE on models whose answer is known: one that finds a blob, and one that ignores the image."""
 
+from unittest.mock import Mock
+
 import cv2
 import numpy as np
 import pytest
@@ -108,6 +110,13 @@ def test_noise_depends_on_the_seed_and_not_on_the_batch_or_the_other_modes():
     assert box() == box(MODES, batch_size=1, num_workers=1)
     assert box() != box(seed=1)
     assert len(set(box())) == 3
+
+
+def test_batches_are_filled_across_people():
+    model = Mock(wraps=Model(crop_centre))
+    errors = errors_of(model, Blobs(5), ["box"], batch_size=8)["box"]
+    assert [len(call.args[0]["inputs"]) for call in model.test_step.call_args_list] == [8, 7]
+    assert np.array_equal(errors, errors_of(model, Blobs(5), ["box"], batch_size=3)["box"])
 
 
 def test_circular_distances_wrap():
