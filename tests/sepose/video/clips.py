@@ -17,7 +17,8 @@ def encode(path, images, codec="libx264", rate=30, times=None, pixels="yuv420p",
     with av.open(str(path), "w", options=layout) as container:
         stream = container.add_stream(codec, rate, {"x265-params": "log-level=none"})
         stream.pix_fmt = pixels
-        stream.set_display_rotation(stream_settings.pop("rotation", 0))
+        if rotation := stream_settings.pop("rotation", 0):  # which needs PyAV 18
+            stream.set_display_rotation(rotation)
         for name, value in stream_settings.items():
             setattr(stream.codec_context, name, value)
         if times is not None:
