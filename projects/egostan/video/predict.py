@@ -1,6 +1,7 @@
 """From a video to the files of its 3D poses."""
 
 import csv
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,8 @@ from egostan.video.view import AHEAD, TrainingView
 from sepose import load_model
 from sepose.errors import InputError
 from sepose.files import replacing
+from sepose.media.footage import Footage
+from sepose.media.photos import read_photo
 from sepose.media.reading import open_footage
 from sepose.media.sequences import images_in
 from sepose.media.writing import video_writer
@@ -61,8 +64,7 @@ def _write(
     table, trc, video, _ = (folder / name for name in OUTPUTS)
     footage = open_footage(source, folder_fps)
     model = load_model(config, checkpoint, device)
-    first = str(images_in(source)[0] if source.is_dir() else source)  # every frame has its size
-    stream = PoseStream(model, first, checkpoint)
+    stream = PoseStream(model, name=checkpoint)
     joints = list(model.dataset_meta["keypoint_id2name"].values())
     dataset = DATASETS.get(model.cfg.test_dataloader.dataset.type)
     to_upright, view = np.array(dataset.UPRIGHT), None
@@ -70,7 +72,7 @@ def _write(
         if dataset.CAMERA is None:
             raise InputError(f"{config}: --camera needs a model of a head-mounted camera")
         lens, ahead = read_calibration(camera.calibration), AHEAD[camera.ahead]
-        view = TrainingView(lens, ahead, dataset.CAMERA, dataset.UPRIGHT[0], first)
+        view = TrainingView(lens, ahead, dataset.CAMERA, dataset.UPRIGHT[0])
 
     count = 0
     with ExitStack() as files:
@@ -82,8 +84,11 @@ def _write(
         partial_video = files.enter_context(replacing(video))
         add_picture = files.enter_context(video_writer(partial_video, footage.fps))
         rows.writerow(["frame", "time", "keypoint", "x", "y", "z", "x_px", "y_px", "score"])
-        for _, time, image in tqdm(footage.frames, source.name, footage.count, unit="frame"):
-            pose, keypoints = stream.with_keypoints(view.frame(image) if view else image)
+        frames = _named_frames(source, footage)
+        for name, time, image in tqdm(frames, source.name, footage.count, unit="frame"):
+            pose, keypoints = stream.with_keypoints(
+                view.frame(image, name) if view else image, name
+            )
             upright = pose @ to_upright.T
             if view:
                 pose, keypoints[:, :2] = pose @ view.turn.T, view.keypoints(keypoints[:, :2], image)
@@ -96,3 +101,11 @@ def _write(
     facts = {"config": config, "checkpoint": checkpoint, "source": str(source), "fps": footage.fps}
     write_record(folder, {**facts, "frames": count, "camera": camera and camera._asdict()})
     return count
+
+
+def _named_frames(source: Path, footage: Footage) -> Iterator[tuple[str, float, np.ndarray]]:
+    if not source.is_dir():
+        return ((str(source), time, image) for _, time, image in footage.frames)
+    # As they are stored: fitting a frame to the first one's shape would hide that its lens differs.
+    files = enumerate(images_in(source))
+    return ((str(file), number / footage.fps, read_photo(file)) for number, file in files)

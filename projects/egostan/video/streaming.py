@@ -37,13 +37,13 @@ class PoseStream:
         self._recent: deque[torch.Tensor] = deque(maxlen=self._span)
 
     def __call__(self, image: np.ndarray) -> np.ndarray:
-        return self.with_keypoints(image)[0]
+        return self.with_keypoints(image, self._source)[0]
 
     @torch.no_grad()
-    def with_keypoints(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def with_keypoints(self, image: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
         """In place of a call: the pose, and (J, 3) pixels and scores. Unfound pixels are NaN."""
         whole = np.array([[0, 0, image.shape[1], image.shape[0]]], np.float32)
-        sample = self._pipeline({"img": [image], "img_path": self._source, "bbox": whole})
+        sample = self._pipeline({"img": [image], "img_path": name, "bbox": whole})
         frame = self._model.data_preprocessor(pseudo_collate([sample]))["inputs"]
         features = self._model.backbone.encode_frames(frame)
         self._recent.extend([features] * (1 if self._recent else self._span))

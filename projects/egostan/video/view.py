@@ -16,28 +16,27 @@ class TrainingView:
 
     Args:
         ahead, training_ahead: one of `AHEAD`'s values for each camera.
-        source: what to call the frames in a message.
 
     Attributes:
         turn: the (3, 3) rotation from the training camera's axes to the user's.
     """
 
     def __init__(
-        self, camera: Fisheye, ahead: tuple, training: Fisheye, training_ahead: tuple, source: str
+        self, camera: Fisheye, ahead: tuple, training: Fisheye, training_ahead: tuple
     ) -> None:
-        self._camera, self._training, self._source = camera, training, source
+        self._camera, self._training = camera, training
         self._least_depth = np.cos(widest_angle(camera))
         angle = np.arctan2(ahead[1], ahead[0]) - np.arctan2(training_ahead[1], training_ahead[0])
         self.turn = Rotation.from_euler("z", angle).as_matrix()
         pixels = np.dstack(np.meshgrid(*map(np.arange, training.size)))
         self._origins = np.nan_to_num(self._in_camera(pixels), nan=-9).astype(np.float32)
 
-    def frame(self, image: np.ndarray) -> np.ndarray:
+    def frame(self, image: np.ndarray, name: str) -> np.ndarray:
         """The training camera's picture. It is black where the user's camera sees nothing."""
         (height, width), size = image.shape[:2], self._camera.size
         if abs(height - width * size[1] / size[0]) > 1.5:
             raise InputError(
-                f"{self._source}: a frame of {width}×{height} does not have the shape of the "
+                f"{name}: a frame of {width}×{height} does not have the shape of the "
                 f"calibration, {size[0]}×{size[1]}. Use frames that are neither cropped nor "
                 "turned, or calibrate on frames like these"
             )

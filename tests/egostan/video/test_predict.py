@@ -89,7 +89,7 @@ def test_the_keypoints_are_those_of_testing(xregopose, tmp_path):
             pseudo_collate([DATASETS.build(cfg.test_dataloader.dataset)[0]])
         )
     _, keypoints = PoseStream(model).with_keypoints(
-        next(open_footage(xregopose / CLIP).frames).image
+        next(open_footage(xregopose / CLIP).frames).image, "clip"
     )
     assert np.isnan(keypoints[0, :2]).all()  # Head has no heatmap
     assert np.allclose(keypoints[1:, :2], tested.pred_instances.keypoints[0, 1:], atol=0.01)
@@ -110,6 +110,9 @@ def test_a_turned_camera_gives_the_same_pose_in_its_own_axes(command, xregopose,
     plain, turned = tables
     assert np.allclose(turned[:, :3], plain[:, :3] * (-1, -1, 1), atol=0.01 * plain[:, :3].std())
     assert np.nanmedian(np.abs(turned[:, 3:5] + plain[:, 3:5] - corner)) < 0.1
+    write_image(tmp_path / "wide.png", image[:, 100:])
+    flags = ("--camera", camera, "--ahead", "up", "--overwrite")
+    assert "wide.png: a frame of 1180×800" in refusal(main, *command, tmp_path, *flags)
     assert "go together" in refusal(main, *command, frame, "--camera", camera)
 
 

@@ -22,8 +22,8 @@ def test_a_point_appears_where_the_training_camera_would_see_it(training, traini
     pixel, expected = (LENS.project(here) + 0.5) / 2 - 0.5, training.project(np.array(there))
     grid = np.dstack(np.meshgrid(np.arange(320), np.arange(240)))
     half_size = np.exp(-((grid - pixel) ** 2).sum(-1) / 4).astype(np.float32)
-    view = TrainingView(LENS, AHEAD["right"], training, AHEAD[training_ahead], "clip")
-    seen = view.frame(half_size)
+    view = TrainingView(LENS, AHEAD["right"], training, AHEAD[training_ahead])
+    seen = view.frame(half_size, "clip")
     assert seen.shape[::-1] == training.size
     assert (np.indices(seen.shape)[::-1] * seen).sum((1, 2)) / seen.sum() == pytest.approx(
         expected, abs=0.3
@@ -32,7 +32,7 @@ def test_a_point_appears_where_the_training_camera_would_see_it(training, traini
     assert view.turn @ there == pytest.approx(here)
     assert np.isnan(view.keypoints(np.zeros(2), half_size)).all()
     with pytest.raises(InputError, match=r"clip: a frame of 240×320 .* 640×480\. Use frames"):
-        view.frame(half_size.T)
+        view.frame(half_size.T, "clip")
 
 
 def test_opencvs_own_file_and_plain_lists_are_read(tmp_path):
