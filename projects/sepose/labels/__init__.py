@@ -1,0 +1,1 @@
+"""People's own labels: reading them as their tools write them, and checking them."""

@@ -1,0 +1,47 @@
+"""Telling from their names which joints are the same, and which are each other's mirror image."""
+
+import re
+from collections.abc import Sequence
+
+from sepose.skeleton import plain_name
+
+_SIDE = re.compile("left|(?<!up)right|(?<![a-z])[lr](?![a-z])")
+# What may stand for 'left', where another name differs only by its standing for 'right'.
+_MAYBE_LEFT = re.compile("left|(?<![a-z])l|l(?![a-z])")
+
+
+def name_key(joint: str) -> str:
+    """The same for 'left_knee', 'LKnee', 'leftknee', 'Knee (L)' and the like."""
+    return plain_name(joint).replace("_", "") or joint.strip()
+
+
+def places_by_name(wanted: Sequence[str], given: Sequence[str]) -> list[int | None]:
+    """Where each of `wanted` is among `given`."""
+    places = {name_key(joint): place for place, joint in enumerate(given)}
+    found = []
+    for key in map(name_key, wanted):
+        short = re.sub("^(l)eft|^(r)ight", r"\1\2", key)  # as in 'lknee' and 'LKNEE'
+        found.append(places.get(key, places.get(short)))
+    return found
+
+
+def twins(joints: Sequence[str]) -> list[int]:
+    """The place of each joint's mirror image, or its own."""
+    names = list(map(plain_name, joints))
+    places, found = {name: place for place, name in enumerate(names)}, list(range(len(names)))
+    for place, name in enumerate(names):
+        for side in _MAYBE_LEFT.finditer(name):
+            right = name[: side.start()] + ("r" if side[0] == "l" else "right") + name[side.end() :]
+            other = places.get(right, place)
+            if (found[place], found[other]) == (place, other):
+                found[place], found[other] = other, place
+    return found
+
+
+def can_mirror(joints: Sequence[str]) -> bool:
+    """Whether the names show what each joint becomes in a mirror.
+
+    They do not if a left lacks its right, or if none has a side, as in 'knee1' and 'knee2'.
+    """
+    lone = [joints[place] for place, twin in enumerate(twins(joints)) if twin == place]
+    return len(lone) < len(joints) and not any(_SIDE.search(plain_name(joint)) for joint in lone)
