@@ -17,6 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--data-root", metavar="DIR", help="the data folder, for every loader and evaluator")
     add("--work-dir", metavar="DIR", help="for logs and checkpoints (default: work_dirs/CONFIG)")
     add("--cfg-options", nargs="+", action=DictAction, metavar="KEY=VALUE", help="config overrides")
+    add("--check", action="store_true", help="only check the data, and picture a few labels")
     add("--show-dir", metavar="DIR", help="save pictures of the predictions here")
     add("--show", action="store_true", help="show the predictions in a window")
     add("--interval", type=int, default=1, metavar="N", help="picture every Nth person")

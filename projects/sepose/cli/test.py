@@ -11,10 +11,11 @@ from mmengine.dist import is_main_process
 from mmengine.evaluator import DumpResults
 
 from sepose.cli import run_options
+from sepose.engine.data_checks import draw_people
 from sepose.engine.jobs import prepare_test
 from sepose.errors import InputError
 from sepose.files import replacing
-from sepose.loading.configs import as_list
+from sepose.loading.configs import as_list, parts_of_type
 
 _PICKLE = (".pkl", ".pickle")
 
@@ -33,13 +34,18 @@ def run(options: Namespace) -> None:
     _check_output("--out", options.out, (".json", ".yaml", ".yml", *_PICKLE))
     _check_output("--dump", options.dump, _PICKLE)
     cfg = run_options.configure(options)
-    hooks = [*cfg.get("default_hooks", {}).values(), *as_list(cfg.get("custom_hooks"))]
-    if options.ee and not any(hook and hook["type"] == "EquivarianceHook" for hook in hooks):
-        cfg.merge_from_dict({"default_hooks.equivariance.type": "EquivarianceHook"})
+    if options.ee and not _measures_ee(cfg):
+        cfg.setdefault("default_hooks", {})
+        cfg.default_hooks["equivariance"] = {"type": "EquivarianceHook"}
     run_options.apply_overrides(cfg, options)
+    if options.ee and not _measures_ee(cfg):
+        raise InputError("--ee needs the EquivarianceHook, which --cfg-options switches off")
     if options.badcase:
         _enable_badcase(cfg, options)
     runner = prepare_test(cfg, options.checkpoint)
+    if options.check:
+        print(f"Drew some labels in {draw_people(runner, 'test')}")
+        return
     if options.dump:
         runner.test_evaluator.metrics.append(DumpResults(options.dump))
     metrics = {
@@ -55,6 +61,11 @@ def run(options: Namespace) -> None:
         if options.out:
             with replacing(options.out) as partial:
                 mmengine.dump(metrics, partial)
+
+
+def _measures_ee(cfg: Config) -> bool:
+    hooks = [cfg.get("default_hooks"), cfg.get("custom_hooks")]
+    return bool(parts_of_type(hooks, ["EquivarianceHook"]))
 
 
 def _check_output(flag: str, path: str | None, suffixes: tuple[str, ...]) -> None:

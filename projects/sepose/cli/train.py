@@ -3,7 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from sepose.cli import run_options
-from sepose.engine.jobs import train
+from sepose.engine.data_checks import draw_people
+from sepose.engine.jobs import checked_runner, train, training_phases
 from sepose.engine.runner import latest_checkpoint
 
 
@@ -28,4 +29,9 @@ def run(options: Namespace) -> None:
         cfg.resume, cfg.load_from = True, source
     if "preprocess_cfg" in cfg:  # where older MMPose configs keep it
         cfg.model.setdefault("data_preprocessor", cfg.preprocess_cfg)
-    train(cfg, options.amp)
+    if options.check:
+        runner = checked_runner(cfg, training_phases(cfg), [])
+        for phase in training_phases(cfg):
+            print(f"Drew some labels in {draw_people(runner, phase)}")
+    else:
+        train(cfg, options.amp)

@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Sequence
 
-from sepose.skeleton import mirror_name, side_of
+from sepose.labels.naming import twins
+from sepose.skeleton import side_of
 
 _LEFT, _RIGHT, _MIDDLE = [0, 200, 80], [255, 128, 0], [51, 153, 255]
+USUAL_SIGMA = 0.07  # for AP on a skeleton that has none of its own: about the mean of COCO's
 
 
 def skeleton_metainfo(
@@ -15,6 +17,7 @@ def skeleton_metainfo(
     sigmas: Sequence[float] = (),
 ) -> dict:
     """Describe a skeleton. Joints whose names differ only by left and right swap on a flip."""
+    swaps = twins(joints)
     return {
         "dataset_name": name,
         "keypoint_info": {
@@ -23,7 +26,7 @@ def skeleton_metainfo(
                 "id": index,
                 "color": _colour(joint),
                 "type": "lower" if index in lower_body else "upper",
-                "swap": mirror_name(joint) if side_of(joint) else "",
+                "swap": "" if swaps[index] == index else joints[swaps[index]],
             }
             for index, joint in enumerate(joints)
         },

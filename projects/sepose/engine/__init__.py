@@ -2,5 +2,6 @@
 
 from sepose.engine.cpu import CpuAmpOptimWrapper
 from sepose.engine.equivariance_hook import EquivarianceHook
+from sepose.engine.freeze_hook import FreezeHook
 
-__all__ = ["CpuAmpOptimWrapper", "EquivarianceHook"]
+__all__ = ["CpuAmpOptimWrapper", "EquivarianceHook", "FreezeHook"]

@@ -14,6 +14,9 @@ from tqdm import tqdm
 
 from sepose.engine.runner import bare_model
 from sepose.errors import BAD_CONFIG, InputError, blaming
+from sepose.evaluation.accuracy import labelled_joints
+from sepose.labels.naming import name_key
+from sepose.labels.picture import Example, draw_labels, spread
 from sepose.loading.configs import nested_dicts
 from sepose.loading.data_paths import dataset_configs
 from sepose.media.images import check_image
@@ -37,6 +40,7 @@ def check_data(runner: Runner, phase: str) -> None:
     has_people = isinstance(data, BaseCocoStyleDataset | CombinedDataset)
     if has_people and isinstance(model, TopdownPoseEstimator):
         check_people(model, data, source_names)
+        runner.logger.info(f"The {phase} set has {len(data)} people")
     if phase == "val" and hasattr(data, "check_frames"):  # the first validation may be days away
         data.check_frames()
     drawing = runner.cfg.get("default_hooks", {}).get("visualization") or {}
@@ -102,7 +106,43 @@ def check_people(model: TopdownPoseEstimator, dataset: BaseDataset, source: str)
             raise InputError(f"{source}: a label in {person['img_path']} is not a finite number")
         if isinstance(person["img_path"], str) and "://" not in person["img_path"]:
             images.add(person["img_path"])
+    check_images(images)
+
+
+def check_images(images: set[str]) -> None:
     with ThreadPoolExecutor() as pool:
         checked = pool.map(check_image, sorted(images))
         for _ in tqdm(checked, "Checking images", len(images), mininterval=2, delay=2):
             pass
+
+
+def skeleton_note(model: str, learnt: dict, dataset: BaseDataset) -> str | None:
+    """Says so, if a checkpoint's `dataset_meta` names its joints otherwise than `dataset` does."""
+    # A note and no refusal, since a dataset may only spell the same joints differently.
+    names = learnt.get("keypoint_id2name", {})
+    for index, name in getattr(dataset, "metainfo", {}).get("keypoint_id2name", {}).items():
+        if name_key(names.get(index, name)) != name_key(name):
+            return (
+                f"{model} was trained on another skeleton: its joint {index} is {names[index]}, "
+                f"not {name}. Unless only the names differ, its accuracy means nothing."
+            )
+    return None
+
+
+def draw_people(runner: Runner, phase: str) -> Path:
+    """Picture a few of the people of `phase`, as the model will be given them."""
+    data = getattr(runner, f"{phase}_dataloader").dataset
+    people = [data.get_data_info(index) for index in spread(len(data))]
+    if getattr(data, "bbox_file", None) or not all(
+        "bbox" in person and isinstance(person.get("img_path"), str) for person in people
+    ):
+        raise InputError(f"{runner.cfg.filename}: its {phase} set has no labelled boxes to draw")
+    examples = [
+        Example(p["img_path"], p["bbox"][0], np.c_[p["keypoints"][0, :, :2], labelled_joints(p)])
+        for p in people
+    ]
+    path, skeleton = Path(runner.work_dir, f"labels_{phase}.jpg"), data.metainfo
+    draw_labels(
+        examples, [*skeleton["keypoint_id2name"].values()], skeleton["skeleton_links"], path
+    )
+    return path

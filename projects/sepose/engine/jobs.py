@@ -1,34 +1,31 @@
 """Training and testing a config, with its input checked first."""
 
 import itertools
+from collections.abc import Sequence
 from pathlib import Path
 
 from mmengine.config import Config
 from mmengine.device import get_device
+from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
 from sepose.compat import TORCH_FUSES_CPU_OPTIMIZERS
 from sepose.engine.cpu import cpu_has_bfloat16, reuse_freed_memory
-from sepose.engine.data_checks import check_data
+from sepose.engine.data_checks import check_data, skeleton_note
 from sepose.engine.finite_hook import FiniteHook
+from sepose.engine.label_checks import mend_labels
 from sepose.engine.runner import SafeRunner, bare_model, latest_checkpoint
 from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.files import remove_partial_files
-from sepose.loading.checkpoints import (
-    guard_all_loading,
-    load_all_weights,
-    local_checkpoint,
-    read_checkpoint,
-)
+from sepose.loading.checkpoints import guard_all_loading, local_checkpoint, read_checkpoint
 from sepose.loading.data_paths import do_without_absent_files
 from sepose.loading.model_checks import check_model, check_starting_weights
 
 _RUNS = itertools.count()
 
 
-def train(cfg: Config, amp: bool = False) -> Runner:
+def train(cfg: Config, amp: bool = False, hooks: Sequence[Hook] = ()) -> Runner:
     """Train in `cfg.work_dir`, and return the finished runner."""
-    phases = ["train", "val"] if cfg.get("val_cfg") is not None else ["train"]
     notes = _use_mixed_precision(cfg) if amp else []
     if not TORCH_FUSES_CPU_OPTIMIZERS:
         cfg.optim_wrapper.get("optimizer", {}).pop("fused", None)
@@ -38,21 +35,24 @@ def train(cfg: Config, amp: bool = False) -> Runner:
         notes.append("Keeping 2 checkpoints, since MMEngine deletes one before it writes the next.")
     if cfg.get("resume") and not cfg.get("load_from"):
         cfg.load_from = latest_checkpoint(cfg.work_dir)
+    resumed = None
     if cfg.get("load_from"):
         cfg.load_from = str(local_checkpoint(cfg.load_from))
-        if cfg.get("resume") and "optimizer" not in read_checkpoint(cfg.load_from):
+        if cfg.get("resume") and "optimizer" not in (resumed := read_checkpoint(cfg.load_from)):
             raise InputError(
                 f"{cfg.load_from}: it holds no optimizer state, so training cannot resume from "
                 "it. To start from its weights, use --cfg-options load_from=FILE"
             )
-    runner = _checked_runner(cfg, phases, notes)
-    if cfg.get("resume") and cfg.get("load_from"):
-        load_all_weights(bare_model(runner), cfg.load_from)
+    runner = checked_runner(cfg, training_phases(cfg), notes)
+    if resumed:
+        runner.take_checkpoint(resumed)
+        del resumed
     else:
         check_starting_weights(bare_model(runner), cfg.get("load_from"))
     with blaming(cfg.filename, "cannot build its optimizer", BAD_CONFIG):
         runner.optim_wrapper = runner.build_optim_wrapper(runner.optim_wrapper)
-    runner.register_hook(FiniteHook())
+    for hook in (FiniteHook(), *hooks):
+        runner.register_hook(hook)
     if runner.rank == 0:
         remove_partial_files(runner.work_dir, ".pth")
     runner.train()
@@ -61,18 +61,28 @@ def train(cfg: Config, amp: bool = False) -> Runner:
 
 def prepare_test(cfg: Config, checkpoint: str | Path) -> Runner:
     """A runner whose `test()` returns the metrics of `checkpoint`."""
-    # MMEngine loads it again, for hooks such as EMA, but only warns of a weight left unset.
     cfg.load_from, cfg.resume = str(local_checkpoint(checkpoint)), False
-    runner = _checked_runner(cfg, ["test"], [])
-    model = bare_model(runner)
-    load_all_weights(model, cfg.load_from)
+    saved = read_checkpoint(cfg.load_from)
+    learnt = saved.get("meta", {}).get("dataset_meta") or {}
+    runner = checked_runner(cfg, ["test"], [], [*learnt.get("keypoint_id2name", {}).values()])
+    runner.take_checkpoint(saved)
+    if note := skeleton_note(cfg.load_from, learnt, runner.test_dataloader.dataset):
+        runner.logger.warning(note)
     return runner
 
 
-def _checked_runner(cfg: Config, phases: list[str], notes: list[str]) -> Runner:
+def training_phases(cfg: Config) -> list[str]:
+    return ["train", "val"] if cfg.get("val_cfg") is not None else ["train"]
+
+
+def checked_runner(
+    cfg: Config, phases: list[str], notes: list[str], learnt: Sequence[str] = ()
+) -> SafeRunner:
+    """A runner whose data for `phases` has been checked. `learnt` is as for `mend_labels`."""
     reuse_freed_memory()
     guard_all_loading()
     notes = notes + do_without_absent_files(cfg, phases)
+    summaries, warnings = mend_labels(cfg, phases, Path(cfg.work_dir, "mended_labels"), learnt)
     for loader in (cfg.get(f"{phase}_dataloader") or {} for phase in phases):
         if not loader.get("num_workers"):  # torch refuses to keep no workers alive
             loader["persistent_workers"] = False
@@ -83,9 +93,11 @@ def _checked_runner(cfg: Config, phases: list[str], notes: list[str]) -> Runner:
     with blaming(cfg.filename, "cannot set up the run", BAD_CONFIG):
         runner = SafeRunner.from_cfg(cfg)
     check_model(bare_model(runner), cfg, phases)
+    for summary in summaries:
+        runner.logger.info(summary)
     for phase in phases:
         check_data(runner, phase)
-    for note in notes:
+    for note in notes + warnings:
         runner.logger.warning(note)
     return runner
 

@@ -13,10 +13,35 @@ from torch import nn
 
 from sepose.compat import launching_without_cuda
 from sepose.files import replacing
+from sepose.loading.checkpoints import set_all_weights
+
+_OWN_HOOKS = ("runtime_info", "timer", "sampler_seed", "logger", "param_scheduler", "checkpoint")
 
 
 class SafeRunner(Runner):
     """Any file that has a checkpoint's name holds all of that checkpoint."""
+
+    _taken: dict | None = None
+
+    def take_checkpoint(self, checkpoint: dict) -> None:
+        """Check `load_from`, which has been read already, and keep it until the run loads it."""
+        set_all_weights(bare_model(self), checkpoint, self.cfg.load_from)
+        checkpoint.get("meta", {}).pop("config", None)  # `resume` would run it as Python
+        self._taken = checkpoint
+
+    def load_checkpoint(self, filename: str, *args: Any, **options: Any) -> dict:
+        if self._taken is None or filename != self.cfg.load_from:
+            return super().load_checkpoint(filename, *args, **options)
+        checkpoint, self._taken, self._has_loaded = self._taken, None, True
+        self.call_hook("after_load_checkpoint", checkpoint=checkpoint)  # EMA's swaps its weights
+        set_all_weights(bare_model(self), checkpoint, filename)
+        self.logger.info(f"Load checkpoint from {filename}")
+        return checkpoint
+
+    def register_default_hooks(self, hooks: dict | None = None) -> None:
+        # MMEngine lets None switch off only its own.
+        wanted = {name: hook for name, hook in (hooks or {}).items() if hook or name in _OWN_HOOKS}
+        super().register_default_hooks(wanted)
 
     def save_checkpoint(self, out_dir: str, filename: str, *args: Any, **options: Any) -> None:
         if not is_main_process() or "://" in str(out_dir):  # an object store writes all or nothing

@@ -12,6 +12,8 @@ from sepose.compat import load_without_running_code
 from sepose.errors import InputError, blaming
 from sepose.loading.sources import DAMAGE, HUB, URL, local_checkpoint
 
+_SAVE_AGAIN = "If you trust it, open it yourself and torch.save its state_dict alone"
+
 
 @CheckpointLoader.register_scheme([HUB, r"(?!https?://).*\.safetensors$"], force=True)
 def _load_for_mmengine(filename: str, map_location: Any = None) -> dict:
@@ -36,10 +38,15 @@ def read_checkpoint(source: str | Path) -> dict:
             checkpoint = load_without_running_code(path)
         except pickle.UnpicklingError as error:
             # torch's own message advises switching the protection off.
-            wanted = re.search(r"GLOBAL (\S+)", str(error))
-            if wanted:
+            if wanted := re.search(r"(?:GLOBAL |got <class ')([\w.:\[\]]*[\w\]])", str(error)):
                 raise InputError(
-                    f"{path}: refused, since loading it would run code ({wanted[1]})"
+                    f"{path}: refused, since it uses {wanted[1]}, and only tensors, arrays and "
+                    f"MMEngine's own state are loaded. {_SAVE_AGAIN}"
+                ) from error
+            if f"operand {ord(pickle.FRAME)}" in str(error):
+                raise InputError(
+                    f"{path}: refused, since torch cannot safely load a pickle_protocol of 4 or "
+                    f"more. {_SAVE_AGAIN}"
                 ) from error
             raise ValueError("it is not a pickle of tensors") from error
         except RuntimeError as error:

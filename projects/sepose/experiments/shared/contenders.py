@@ -1,6 +1,7 @@
 """Several models, loaded and checked, each with its own crops of the same labelled people."""
 
 import copy
+import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -19,7 +20,8 @@ from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
 from sepose.engine.cpu import reuse_freed_memory
-from sepose.engine.data_checks import check_people, check_sources
+from sepose.engine.data_checks import check_people, check_sources, skeleton_note
+from sepose.engine.label_checks import mend_labels
 from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.experiments.shared.quiet import quietly
 from sepose.loading.configs import as_list, read_config, type_name
@@ -136,8 +138,12 @@ def load_contenders(entries: Sequence[Entry], setting: Setting) -> tuple[list[Co
             dataset["bbox_file"] = None
     notes = do_without_absent_files(data, ["test"])
     source = check_sources(data, "test")
-    contenders = [_contender(entry, data, source, setting) for entry in entries]
-    notes += filter(None, map(_skeleton_note, contenders))
+    with tempfile.TemporaryDirectory() as copies:
+        notes += mend_labels(data, ["test"], Path(copies))[1]
+        contenders = [_contender(entry, data, source, setting) for entry in entries]
+    for contender in contenders:
+        learnt = contender.model.dataset_meta
+        notes += filter(None, [skeleton_note(contender.entry.name, learnt, contender.dataset)])
     for note in notes:
         MMLogger.get_current_instance().warning(note)
     return contenders, {"source": source, "people": len(contenders[0].dataset), "notes": notes}
@@ -159,19 +165,6 @@ def _contender(entry: Entry, data: Config, source: str, setting: Setting) -> Con
     check_people(model, dataset, f"{source}, with {cfg.filename}")
     workers = loader.get("num_workers", 0)
     return Contender(entry, model, dataset, evaluator, loader.get("batch_size", 1), workers)
-
-
-def _skeleton_note(contender: Contender) -> str | None:
-    # A note and no refusal, since a dataset may only spell the same joints differently.
-    learnt = contender.model.dataset_meta.get("keypoint_id2name", {})
-    for index, name in contender.dataset.metainfo["keypoint_id2name"].items():
-        if learnt.get(index, name) != name:
-            return (
-                f"{contender.entry.name} was trained on another skeleton: its joint {index} is "
-                f"{learnt[index]}, not {name}. Unless only the names differ, its accuracy means "
-                "nothing."
-            )
-    return None
 
 
 def _evaluator(config: dict | Iterable[dict]) -> Evaluator:
