@@ -25,7 +25,7 @@ def facts_of(model: Any) -> PoseFacts:
         min_score=cfg.get("min_score", usual_min_score(cfg)),
         framed_by_pose=cfg.get("framed_by_pose", False),
         crop_kernel=cfg.get("crop_kernel", "lanczos"),
-        subject=subject_of(cfg),
+        subject=cfg.get("subject") or subject_of(cfg),
     )
 
 

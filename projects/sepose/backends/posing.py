@@ -27,7 +27,7 @@ class PoseFacts:
         padding: the crop's extent over the box's, before it is widened to the crop's shape.
         use_udp: whether that extent spans W − 1 pixels of the crop, and not W.
         crop_kernel: one of `KERNELS`. The first is the sharpest, and by far the slowest.
-        subject: 'person', or else 'hand', 'face', 'animal' or 'garment'.
+        subject: 'person', or else what the boxes must hold, such as 'hand' or 'animal'.
     """
 
     joints: list[str]

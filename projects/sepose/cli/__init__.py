@@ -11,6 +11,7 @@ COMMANDS = (
     "analyze",
     "filter",
     "convert",
+    "finetune",
     "train",
     "test",
     "demo",

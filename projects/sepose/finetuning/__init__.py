@@ -1,0 +1,1 @@
+"""From a user's own labels to their own model."""

@@ -1,0 +1,117 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+from mmengine.config import Config
+from mmpose.apis import inference_topdown
+from mmpose.registry import MODELS
+
+from sepose import InputError, Predictor, load_model
+from sepose.cli import main
+from sepose.finetuning.skeleton import join_skeletons, likely_subject
+from sepose.finetuning.weights import joint_axes, resized_head, transplanted
+from sepose.labels.labelled import Category
+from sepose.media.images import read_image
+from sepose.skeleton import ATHLETE_JOINTS, ATHLETE_LINKS, COCO_JOINTS
+from tests.support import enliven, refusal, run
+
+NAMES = ["Right Ankle", "left-ankle", "cap", "LWrist", "RWrist"]
+PLACES = [16, 15, 0, 9, 10]  # the cap is where the nose is
+
+
+@pytest.fixture(scope="module")
+def labels(coco, tmp_path_factory):
+    document = json.loads((coco / "annotations/person_keypoints_val2017.json").read_text())
+    document["categories"][0].update(keypoints=NAMES, skeleton=[[1, 2]])
+    for person in document["annotations"]:
+        person["keypoints"] = np.reshape(person["keypoints"], (17, 3))[PLACES].ravel().tolist()
+    path = tmp_path_factory.mktemp("labels") / "labels.json"
+    path.write_text(json.dumps(document))
+    return path
+
+
+def command(labels, coco, folder, *flags):
+    return ["finetune", labels, "--images", coco / "val2017", "-o", folder, *flags]
+
+
+def pose(model, coco):
+    (found,) = inference_topdown(model, read_image(coco / "val2017/000000000001.jpg"))
+    return found.pred_instances.keypoints[0]
+
+
+@pytest.mark.filterwarnings("ignore:.*few to learn from")
+def test_a_new_skeleton_is_learnt_and_then_runs_and_trains_on(labels, coco, checkpoint, tmp_path):
+    start = ("--model", "demo_sepose", "--checkpoint", checkpoint)
+    run(*command(labels, coco, tmp_path, *start, "--steps", 4, "--subject", "doll"))
+    config, weights = tmp_path / "config.py", tmp_path / "model.pth"
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert (report["learnt_from"], report["held_back"]) == (5, 1)
+    assert report["before"]["ee"] != report["after"]["ee"]
+    predictor = Predictor(config, weights, runtime="torch", min_score=-1)
+    assert predictor.joints == ["right_ankle", "left_ankle", "cap", "left_wrist", "right_wrist"]
+    assert load_model(config, weights).dataset_meta["flip_indices"] == [1, 0, 2, 4, 3]
+    photo = coco / "val2017/000000000001.jpg"
+    assert next(predictor.stream(photo, box=(50, 50, 140, 140))).people[0].scores.shape == (5,)
+    with pytest.raises(InputError, match="a box round each doll"):
+        next(predictor.stream(photo))
+    run("train", config, "--cfg-options", "train_cfg.max_iters=1", "train_cfg.val_interval=1")
+    assert (tmp_path / "training/iter_1.pth").is_file()
+    assert "--overwrite" in refusal(main, *command(labels, coco, tmp_path))
+
+
+@pytest.mark.filterwarnings("ignore:.*few to learn from")
+def test_athlete_keeps_its_joints_and_its_backbone(labels, coco, tmp_path):
+    run(*command(labels, coco, tmp_path, "--keep-joints", "--steps", 1))
+    before, after = (
+        load_model("athlete"),
+        load_model(tmp_path / "config.py", tmp_path / "model.pth"),
+    )
+    assert list(after.dataset_meta["keypoint_name2id"]) == [*ATHLETE_JOINTS, "cap"]
+    assert after.cfg.framed_by_pose
+    torch.testing.assert_close(after.backbone.state_dict(), before.backbone.state_dict())
+    assert not torch.equal(after.head.classifier.weight[:23], before.head.classifier.weight)
+    old, new = pose(before, coco), pose(after, coco)
+    assert np.median(np.linalg.norm(new[:23] - old, axis=1)) < 2
+    assert np.linalg.norm(new[23] - old[ATHLETE_JOINTS.index("nose")]) < 15
+    person = json.loads((tmp_path / "train.json").read_text())["annotations"][0]
+    assert person["num_keypoints"] > len(NAMES)
+
+
+SIMCC = {"input_size": (16, 16), "in_featuremap_size": (4, 4), "final_layer_kernel_size": 3}
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        {"type": "HeatmapHead", "out_channels": 4, "deconv_out_channels": (4, 4, 4)},
+        {"type": "RTMCCHead", "out_channels": 4, **SIMCC},
+        {"type": "RLEHead", "num_joints": 4},
+    ],
+    ids=lambda head: head["type"],
+)
+def test_a_joint_answers_as_the_one_that_it_came_from(head):
+    model = torch.nn.Module()
+    model.cfg = Config({"model": {"head": {**head, "in_channels": 4}}})
+    model.head = enliven(MODELS.build(model.cfg.model.head))
+    sources, other = [3, 0, 2, 1], torch.nn.Module()
+    other.head = MODELS.build({**model.cfg.model.head, **resized_head(model.cfg, 4, 4)}).eval()
+    other.load_state_dict(transplanted(model.state_dict(), joint_axes(model, 4), 4, sources))
+    feats = [torch.randn(2, 4) if "num_joints" in head else torch.randn(2, 4, 4, 4)]
+    old, new = (m.head(feats)[0] if "input_size" in head else m.head(feats) for m in (model, other))
+    torch.testing.assert_close(new, old[:, sources])
+    assert not torch.allclose(new, old)
+
+
+@pytest.mark.parametrize(
+    ("name", "joints", "subject"),
+    [
+        ("golfer", [*COCO_JOINTS, "swing_top"], "person"),
+        ("Skeleton-0", ["nose", "leftear", "rightear", "tailbase"], "animal"),
+        ("barbell", ["near_end", "far_end"], "barbell"),
+    ],
+)
+def test_what_the_boxes_hold(name, joints, subject):
+    kind, labelled = Category(name, joints, len(joints), []), np.ones(len(joints), bool)
+    skeleton = join_skeletons(kind, labelled, ATHLETE_JOINTS, ATHLETE_LINKS, keep_all=False)
+    assert likely_subject(kind, skeleton, "person") == subject
