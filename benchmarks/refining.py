@@ -24,7 +24,7 @@ from sepose.results.deriving import Saved
 from sepose.results.table import Table
 
 PIXELS_PER_METRE = 200
-CUTOFFS = np.arange(0.75, 10.1, 0.25)
+CUTOFFS = (*np.arange(1, 4, 0.25), 4, 4.5, 5, 6, 8, 10)
 METHODS: dict[str, Callable[[Table], Table]] = {
     "Raw": lambda table: table,
     "Refined": lambda table: refine_table(table)[0],
@@ -102,9 +102,7 @@ def swaps(folder: Path, repeats: int = 5) -> None:
         mended, spoilt, clean = [], [], []
         for truth, _ in repeats * list(side_on(folder, fps, "walk", "run")):
             legs, count = paired_joints(truth.joints)["legs"], len(truth.times)
-            table, swapped = noisy(truth, noise, random), np.zeros(count, bool)
-            while swapped.mean() < 1 / 6:
-                swapped[random.integers(count) :][: random.integers(1, fps // 2 + 1)] = True
+            table, swapped = noisy(truth, noise, random), spans(count, 1 / 6, fps / 2, random)
             given = replace(table, poses=swap_sides(table.poses, legs, swapped))
             clean.append(wrong_way_round(refine_table(table)[0], truth, legs).any())
             wrong = wrong_way_round(refine_table(given)[0], truth, legs)
@@ -124,6 +122,33 @@ def wrong_way_round(found: Table, truth: Table, legs: np.ndarray) -> np.ndarray:
         for pairs in (legs, legs[::-1])
     )
     return ~(own <= other)
+
+
+def strays(folder: Path, fps: int = 30, noise: float = 0.02) -> None:
+    """The right heel and toe are drawn on the left foot, in spans of up to 0.3 s."""
+    print("| Frames with strays | Their error, raw, mm | Refined |\n|--:|--:|--:|")
+    for share in (0, 1 / 6):
+        random, errors = np.random.default_rng(0), []
+        for truth, _ in side_on(folder, fps, "walk", "run"):
+            left, right = (
+                [truth.joints.index(f"{side}_{part}") for part in ("heel", "big_toe")]
+                for side in ("left", "right")
+            )
+            poses, chosen = truth.poses.copy(), spans(len(truth.times), share, 0.3 * fps, random)
+            poses[np.ix_(chosen, right)] = poses[np.ix_(chosen, left)]
+            given = noisy(replace(truth, poses=poses), noise, random)
+            found = np.array([given.poses, refine_table(given)[0].poses])
+            errors.append(np.square(found - truth.poses)[:, :, right, :2].sum(-1))
+        raw, refined = 1000 * np.sqrt(np.hstack(errors).mean((1, 2))) / PIXELS_PER_METRE
+        print(f"| {share:.0%} | {raw:.1f} | {refined:.1f} |")
+    print()
+
+
+def spans(count: int, share: float, longest: float, random: np.random.Generator) -> np.ndarray:
+    chosen = np.zeros(count, bool)
+    while chosen.mean() < share:
+        chosen[random.integers(count) :][: random.integers(1, round(longest) + 1)] = True
+    return chosen
 
 
 def sharpness(folder: Path, noise: float = 0.01) -> None:
@@ -196,6 +221,7 @@ if __name__ == "__main__":
         clips(*options.clips)
     if options.gait:
         swaps(options.gait)
+        strays(options.gait)
         sharpness(options.gait)
     if options.time:
         timing()

@@ -37,9 +37,8 @@ def butterworth(times: np.ndarray, points: np.ndarray, hertz: float, fps: float)
             moments = times[run]
             grid = np.linspace(moments[0], moments[-1], round(np.ptp(moments) * fps) + 1)
             padding = min(len(grid) - 1, math.ceil(3 * fps / hertz))
-            for axis in range(2):
-                even = np.interp(grid, moments, points[run, joint, axis])
-                smooth = sosfiltfilt(sections, even, padlen=padding)
+            even = [np.interp(grid, moments, values) for values in points[run, joint].T]
+            for axis, smooth in enumerate(sosfiltfilt(sections, even, padlen=padding)):
                 filtered[run, joint, axis] = np.interp(moments, grid, smooth)
     return filtered
 

@@ -28,17 +28,17 @@ def body_sizes(times: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 def noise_levels(times: np.ndarray, points: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """(T,) body sizes by which keypoints scatter about each time, from their fourth differences."""
+    """(T, K) body sizes by which a joint scatters about each time, from its fourth differences."""
     lag = max(1, round(_NOISE_STEP * frame_rate(times)))
     for _ in range(4):
         points = points[lag:] - points[:-lag]
     scatter = np.full((len(times), points.shape[1]), np.nan)
     scatter[2 * lag :][: len(points)] = np.linalg.norm(points, axis=-1) / _FOURTH_DIFFERENCE
     total, count = (
-        uniform_filter1d(values.sum(1).astype(float), frames_in(_NOISE_SPAN, times))
+        uniform_filter1d(values.astype(float), frames_in(_NOISE_SPAN, times), 0)
         for values in (np.nan_to_num(scatter), ~np.isnan(scatter))
     )
-    return np.where(count > 1e-6, total / count.clip(1e-6) / sizes, _UNKNOWN_NOISE)
+    return np.where(count > 1e-6, total / count.clip(1e-6) / sizes[:, None], _UNKNOWN_NOISE)
 
 
 def confidences(scores: np.ndarray, seen: np.ndarray) -> np.ndarray:

@@ -22,8 +22,10 @@ class Settings:
     usual_speed: float = 1.5  # bodies/s
     usual_acceleration: float = 5.0  # bodies/s²
     least_noise: float = 0.01  # bodies
-    swap_cost: float = 2.5  # to begin or end a swap
+    swap_cost: float = 4.0  # to begin or end a swap
     swapped_cost: float = 12.0  # for each second of it
+    same_spot: float = 0.06  # bodies within which two toes, or two heels, may be one
+    nearer_ankle: float = 0.05  # bodies by which the other ankle is nearer to one that has strayed
 
     # Outliers and gaps
     noise: float = 0.03  # bodies from the path, at which a keypoint counts half
@@ -32,10 +34,9 @@ class Settings:
 
     # Smoothing, which eases off as a joint passes the calm speed and jerk
     smoothing: float = 0.085  # s, for a joint at rest
-    calm_speed: float = 0.05  # bodies/s
-    speed_span: float = 0.2  # s
-    calm_jerk: float = 1200.0  # 1/s³, times the keypoints' noise: clean ones keep sharper turns
-    jerk_span: float = 0.1  # s
+    calm_speed: float = 0.2  # bodies/s
+    calm_jerk: float = 850.0  # 1/s³, times the joint's noise: clean ones keep sharper turns
+    easing_span: float = 0.1  # s over which both are averaged
 
     # Optical flow
     flow_span: float = 0.06  # s over which it is worth as much as the keypoints

@@ -18,8 +18,7 @@ from sepose.refining.settings import Settings
 
 _ROUNDS = 5
 _FIRST_STIFFNESS = 0.1  # of that at rest, before anything is known of the motion
-_EASING = 0.78  # the power by which stiffness falls with speed
-_SCORE_POWER = 1.3
+_SCORE_POWER = 2.5
 # With less than these, the system is too ill-conditioned for float64.
 _LEAST_WEIGHT, _LEAST_STEP = 1e-3, 0.002
 _LEAST_NOISE = 0.0015  # body sizes
@@ -50,8 +49,8 @@ def smooth(
     joints = np.flatnonzero(seen.any(0))
     at_once = max(1, _CHUNK // len(times))
     for some in (joints[start : start + at_once] for start in range(0, len(joints), at_once)):
-        arrays = (array[:, some].swapaxes(0, 1) for array in (points, confidences, flow, live))
-        paths[:, some] = _fit(clock, sizes, noise, settings, *arrays).swapaxes(0, 1)
+        arrays = (a[:, some].swapaxes(0, 1) for a in (points, noise, confidences, flow, live))
+        paths[:, some] = _fit(clock, sizes, settings, *arrays).swapaxes(0, 1)
     outliers = np.linalg.norm(paths - points, axis=-1) > settings.outlier * sizes[:, None]
     before, after = _waits(times, seen & ~outliers)
     near = outliers & (np.minimum(before, after) <= settings.max_gap / 2)
@@ -75,9 +74,9 @@ def _waits(times: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 def _fit(
     times: np.ndarray,
     sizes: np.ndarray,
-    noise: np.ndarray,
     settings: Settings,
     points: np.ndarray,
+    noise: np.ndarray,
     confidences: np.ndarray,
     flow: np.ndarray,
     live: np.ndarray,
@@ -93,7 +92,7 @@ def _fit(
     flow_weights *= velocity.within(live)
     weights = confidences**_SCORE_POWER
     stiffness = settings.smoothing**6 * jerk.within(live)
-    spans = [frames_in(span, times) for span in (settings.speed_span, settings.jerk_span)]
+    span = frames_in(settings.easing_span, times)
 
     fits, flow_fits, calm = np.ones(found.shape), np.ones(flowed.shape), _FIRST_STIFFNESS
     for _ in range(_ROUNDS):
@@ -109,10 +108,10 @@ def _fit(
         moves = velocity(path)
         # Flow that was measured at an outlier is that of something else.
         flow_fits = fits[:, :-1] * _cauchy(abs(moves - flowed) / step_sizes / settings.flow_noise)
-        speeds = _mean(abs(moves) / step_sizes * velocity.within(live), spans[0])[:, 1:-1]
-        jerks = _mean((abs(jerk(path)) / sizes[3:] * jerk.within(live)) ** 2, spans[1])
-        haste = (1 + (speeds / settings.calm_speed) ** 2) ** _EASING
-        calm = 1 / (haste + jerks / (settings.calm_jerk * noise[2:-1]) ** 2)
+        speeds = _mean(abs(moves) / step_sizes * velocity.within(live), span)[:, 1:-1]
+        jerks = _mean((abs(jerk(path)) / sizes[3:] * jerk.within(live)) ** 2, span)
+        haste = 1 + (speeds / settings.calm_speed) ** 2
+        calm = 1 / (haste + jerks / (settings.calm_jerk * noise[:, 2:-1]) ** 2)
     return _as_pairs(path)
 
 

@@ -8,6 +8,7 @@ from tqdm import tqdm
 
 from sepose.media.clock import frame_rate
 from sepose.refining.corrections import BLANK, SWAP, Correction, apply_corrections
+from sepose.refining.feet import return_strays
 from sepose.refining.joining import find_joins
 from sepose.refining.judging import judge, moments_of, warnings_about
 from sepose.refining.scales import body_sizes, confidences
@@ -18,6 +19,7 @@ from sepose.results.table import FILLED, REPAIRED, SEEN, Table, Track
 from sepose.results.trust import Moment, Trust
 
 _CUT = 2 * MAX_GAP  # seconds that a cut counts as, so that nothing is smoothed or filled across it
+_GUESS = 0.5  # of its confidence is left to a toe or heel that was moved
 
 
 def refine_table(
@@ -87,14 +89,14 @@ def _refine_track(
     blank = track.marks & BLANK > 0
     points, scores, flow = np.split(poses, [2, 3], -1)
     points = np.where(blank[..., None], np.nan, points)
-    flow = np.where(blank[..., None], np.nan, flow)
+    points, strays = return_strays(points, joints, sizes, settings)
+    flow = np.where((blank | strays)[..., None], np.nan, flow)
     seen = ~np.isnan(points[..., 0])
-    sureness = confidences(scores[..., 0], seen)
+    sureness = confidences(scores[..., 0], seen) * np.where(strays, _GUESS, 1)
     paths, outliers = smooth(times, points, sureness, flow, sizes, settings)
     paths[blank] = np.nan
-    marks = np.select(
-        [np.isnan(paths[..., 0]), ~seen, outliers | exchanged], [SEEN, FILLED, REPAIRED], SEEN
-    )
+    repaired = outliers | exchanged | strays
+    marks = np.select([np.isnan(paths[..., 0]), ~seen, repaired], [SEEN, FILLED, REPAIRED], SEEN)
     poses = np.concatenate([paths, scores], -1)
     return replace(track, poses=poses, marks=marks.astype(np.uint8)), moments
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -52,6 +54,18 @@ def test_legs_and_arms_are_swapped_back_separately(fps):
         ("legs", times[legs][-1]),
         ("arms", times[arms][-1]),
     ]
+
+
+def test_toes_on_the_other_foot_are_put_back_and_those_that_pass_it_are_not():
+    toes = TRUTH[:, LEGS[:, 2]] + [30, 8]
+    given = toes.copy()
+    given[4:12, 1], given[49:57] = toes[4:12, 0], toes[49:57, ::-1]
+    table = table_of(TIMES, {0: noisy(TRUTH)})
+    poses = np.hstack([table.poses, np.dstack([noisy(given), np.full((90, 2), 0.9)])])
+    raw = replace(table, joints=[*table.joints, "LToe", "RToe"], poses=poses)
+    table, without = (refine_table(raw, rule)[0] for rule in (None, Settings(nearer_ankle=9)))
+    assert error(table.poses[:, 13:, :2], toes) < 2 < 10 < error(without.poses[:, 13:, :2], toes)
+    assert ((table.marks[:, 13:] == REPAIRED) == (given != toes).any(-1)).all()
 
 
 def test_limbs_are_found_by_name():
