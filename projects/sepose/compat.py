@@ -17,6 +17,8 @@ from unittest import mock
 import numpy as np
 import torch
 
+from sepose.shipped import OUR_BASE, SHIPPED
+
 TORCH_RESTRICTS_PICKLES = torch.__version__ >= "2.6"  # torch compares these as versions
 TORCH_FUSES_CPU_OPTIMIZERS = torch.__version__ >= "2.4"
 # It takes a second where torch's newer exporter takes many, and `sepose predict` exports each run.
@@ -28,6 +30,7 @@ def apply() -> None:
     for outdated_call in ("`torch.cuda.amp.autocast", "torch.meshgrid: in an upcoming"):
         warnings.filterwarnings("ignore", outdated_call)  # in RTMPose and YOLOX, on every run
     _stand_in_for_compiled_ops()
+    _find_our_base_configs()
     if TORCH_RESTRICTS_PICKLES:
         allowed = [(value, name) for name, value in _checkpoint_globals().items()]
         torch.serialization.add_safe_globals(list(allowed))
@@ -89,6 +92,20 @@ def _stand_in_for_compiled_ops() -> None:
     module = _MissingOps(name)
     module.__spec__ = importlib.machinery.ModuleSpec(name, loader=None)
     sys.modules[name] = module
+
+
+def _find_our_base_configs() -> None:
+    """Let `_base_` name 'sepose::athlete.py'. MMEngine knows only OpenMMLab's packages so."""
+    from mmengine.config import Config
+
+    usual = Config._get_cfg_path
+
+    def find(base: str, filename: str) -> tuple[str, str | None]:
+        if base.startswith(OUR_BASE):
+            return str(SHIPPED / base.removeprefix(OUR_BASE)), None
+        return usual(base, filename)
+
+    Config._get_cfg_path = staticmethod(find)  # type: ignore[method-assign,assignment]
 
 
 def _saved_method(owner: object, name: str) -> Any:

@@ -16,7 +16,7 @@ import platformdirs
 
 from sepose.backends.runtimes import compiler
 from sepose.files import replacing
-from sepose.loading.sources import PACKAGE, SHIPPED
+from sepose.shipped import PACKAGE, SHIPPED
 
 VERSION = 1
 KEPT = 12  # models; those that were used longest ago go first

@@ -12,7 +12,7 @@ from mmengine.config import Config
 from mmengine.utils import import_modules_from_strings
 
 from sepose.errors import InputError, blaming
-from sepose.loading.sources import SHIPPED
+from sepose.shipped import SHIPPED
 
 MMPOSE_CONFIGS = Path(mmpose.__file__).resolve().parent / ".mim" / "configs"
 _OPTIONAL_SCOPES = {

@@ -12,10 +12,8 @@ from safetensors import SafetensorError, safe_open
 
 from sepose.errors import MALFORMED, InputError, blaming
 from sepose.files import replacing
+from sepose.shipped import PACKAGE
 
-PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel holds the configs inside the package; a checkout, at its top.
-SHIPPED = PACKAGE / "configs" if (PACKAGE / "configs").is_dir() else PACKAGE.parents[1] / "configs"
 SHIPPED_WEIGHTS = {name: PACKAGE / f"{name}.safetensors" for name in ("starter", "athlete")}
 
 HUB = "hf://"

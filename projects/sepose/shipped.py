@@ -1,0 +1,8 @@
+"""Where the package keeps its configs and weights."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+# A wheel holds the configs inside the package; a checkout, at its top.
+SHIPPED = PACKAGE / "configs" if (PACKAGE / "configs").is_dir() else PACKAGE.parents[1] / "configs"
+OUR_BASE = "sepose::"  # how a config's `_base_` names that folder
