@@ -1,7 +1,8 @@
 """How well people keep their numbers, beside ByteTrack on the same detector's boxes.
 
 The peer needs `pip install --no-deps supervision==0.25.1 defusedxml`. It is given a detection of
-every frame, and is scored on its boxes; we are scored on the boxes round our keypoints.
+every frame, less the background figures that we drop too, and is scored on its boxes. We are scored
+on the boxes round our keypoints.
 """
 
 import contextlib
@@ -19,6 +20,7 @@ from sepose.cli import main as sepose
 from sepose.media.reading import open_footage
 from sepose.results.deriving import Saved
 from sepose.tracking.boxes import bounding, overlap
+from sepose.tracking.searching import search
 
 OVERLAP = 0.3
 
@@ -68,9 +70,9 @@ def bytetrack(video: Path) -> dict[float, Boxes]:
     import supervision
 
     detect, footage = open_detector(), open_footage(video)
-    detections = [detect(frame.image) for frame in footage.frames]
+    detections = [search(detect, frame.image, 0.1, None) for frame in footage.frames]
     results: dict[float, Boxes] = defaultdict(dict)
-    for least in (0.25, 0.5, 0.7, 0.85):
+    for least in (0.25, 0.5, 0.7, 0.8, 0.88):
         tracker = supervision.ByteTrack(least, frame_rate=round(footage.fps))
         for number, found in enumerate(detections):
             boxes = supervision.Detections(found[:, :4], confidence=found[:, 4])

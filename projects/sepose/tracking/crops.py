@@ -19,6 +19,7 @@ _BONES = (
 _SIDES = ("left", "right")
 _DEAD_ZONE = 0.005  # less movement than this leaves a held box where it is
 _TOLERANCE = 0.1  # a held box further than this from the person is replaced
+_MARGIN = 1.15  # a held box, over the extent of the keypoints that it is fitted to
 _STIR = 0.025  # until some joint has moved this far, nothing replaces it
 
 
@@ -60,7 +61,7 @@ class HeldCrop:
         if 2 * len(points) < len(seen) or not (self._resize or self._has_stirred()):
             return
         extent = boxes.bounding(points)
-        wanted = TrackerSettings.margin * boxes.size(extent)
+        wanted = _MARGIN * boxes.size(extent)
         whole = len(points) >= 0.8 * len(seen)
         if not (self._resize and whole and wanted.max() < (1 - 2 * _TOLERANCE) * unit):
             if ((self.box - extent) * [1, 1, -1, -1]).max() <= _TOLERANCE / 2 * unit:

@@ -8,6 +8,7 @@ import numpy as np
 from sepose.protocols import PoseModel
 from sepose.tracking import boxes
 from sepose.tracking.crops import HeldCrop, PoseCrop, limb_places
+from sepose.tracking.feet import with_feet_on_their_legs
 from sepose.tracking.settings import TrackerSettings
 from sepose.tracking.track import Track
 
@@ -28,15 +29,10 @@ class Poser:
 
     def follow(self, tracks: Sequence[Track], image: np.ndarray) -> bool:
         """Pose each track in its own crop. False if somebody's scores have collapsed."""
-        if tracks:
-            poses = self.model(
-                image,
-                np.array([track.crop.box for track in tracks]),
-                np.array([track.crop.turn for track in tracks]),
-                np.array([track.expected for track in tracks]),
-            )
-            for track, pose in zip(tracks, poses, strict=True):
-                track.pose = np.nan_to_num(pose)
+        self._pose([track for track in tracks if not track.confined], image)
+        for track in tracks:
+            if track.confined:
+                self._pose([track], _only(image, track.box))
         return all(self.score(t) >= self.tuned.score_drop * t.usual_score for t in tracks)
 
     def confirm(self, track: Track, detected: np.ndarray, image: np.ndarray) -> None:
@@ -61,6 +57,23 @@ class Poser:
         track.crop.fit(track.seen)
         track.box = track.crop.box
 
+    def confine(self, track: Track, image: np.ndarray) -> None:
+        """Pose a track again, with all but its box blacked out."""
+        track.confined = True
+        track.forget_pose()
+        self.follow([track], image)
+
+    def _pose(self, tracks: Sequence[Track], image: np.ndarray) -> None:
+        if tracks:
+            poses = self.model(
+                image,
+                np.array([track.crop.box for track in tracks]),
+                np.array([track.crop.turn for track in tracks]),
+                np.array([track.expected for track in tracks]),
+            )
+            for track, pose in zip(tracks, poses, strict=True):
+                track.pose = with_feet_on_their_legs(np.nan_to_num(pose), self.model.joints)
+
 
 class SelfFramingPoser(Poser):
     """Crops by the last pose, for a model that is `framed_by_pose`. Its scores must be chances."""
@@ -82,18 +95,27 @@ class SelfFramingPoser(Poser):
 
     def confirm(self, track: Track, detected: np.ndarray, image: np.ndarray) -> None:
         fits = track.visible and boxes.overlap(track.pose_box(), detected) > _SAME_BOX
-        if not (fits and self.is_sure(track)):
+        if track.confined:
+            track.place(detected, image)
+            if not fits:
+                self.confine(track, image)
+        elif not (fits and self.is_sure(track)):
             if not track.visible:
                 track.pose = np.zeros_like(track.pose)
                 track.crop = HeldCrop(detected)
             before = track.crop
             self._try(track, detected, [0.0], detected, image)
-            if not self.is_sure(track) and (not fits or not self.is_believable(track)):
+            astray = not self.is_sure(track) and not (fits and self.is_believable(track))
+            if astray and not track.among_others:  # who would explain the doubt
                 self._try(track, detected, _OTHER_TURNS, detected, image)
             if track.crop is not before:
                 self._try(track, None, [track.crop.turn], detected, image)
         track.place(detected, image)
         track.visible, track.usual_score = True, self.score(track)
+
+    def confine(self, track: Track, image: np.ndarray) -> None:
+        track.crop = PoseCrop(track.box, 0.0, self.model.joints, self.tuned)
+        super().confine(track, image)
 
     def is_sure(self, track: Track) -> bool:
         return self.score(track) >= self.tuned.sure
@@ -131,6 +153,13 @@ class SelfFramingPoser(Poser):
             super().follow([track], image)
             best = max(best, (merit(), track.crop, track.pose), key=lambda option: option[0])
         _, track.crop, track.pose = best
+
+
+def _only(image: np.ndarray, box: np.ndarray) -> np.ndarray:
+    left, top, right, bottom = box.clip(0).astype(int)
+    part, shown = np.s_[top : bottom + 1, left : right + 1], np.zeros(image.shape, image.dtype)
+    shown[part] = image[part]
+    return shown
 
 
 def poser_for(model: PoseModel, tuned: TrackerSettings) -> Poser:

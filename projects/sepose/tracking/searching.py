@@ -12,6 +12,8 @@ from sepose.tracking import boxes
 
 MAX_PEOPLE = 100
 _SAME_BOX = 0.75  # IoU
+# Somebody under both this many pixels and this share of the largest person is background.
+_TINY, _BACKGROUND = 75, 1 / 3
 _LARGEST_WHOLE = 2000  # pixels a side; past it, somebody 100 px tall is lost in the shrinking
 _TILE = np.array([1500, 900])
 _MOST_TILES = 4  # along each axis; they grow instead
@@ -38,6 +40,8 @@ def search(
             known = [other for other in found if boxes.overlap(box, other) > 0.5]
             if not severed and all(other[4] < box[4] for other in known):
                 found = [o for o in found if boxes.overlap(box, o) <= 0.5] + [box]
+    least = min(_TINY, _BACKGROUND * max(map(boxes.side, found), default=0))
+    found = [box for box in found if boxes.side(box) >= least]
     if len(found) > MAX_PEOPLE:
         warnings.warn(f"only the {MAX_PEOPLE} largest people are followed", stacklevel=1)
     found.sort(key=lambda box: -boxes.size(box).prod())

@@ -21,19 +21,19 @@ class TrackerSettings:
     max_gap: float = 1.5  # for which a hidden person keeps their number
     memory: float = 0.3  # over which velocity is averaged
     crowded: float = 0.2  # the share of a box that another must cover
+    crowd_doubt: float = 0.1  # the share of the usual doubt that a newcomer's box may have there
     sudden_change: float = 0.35  # of look, between two frames
     same_pose: float = 0.03  # the median distance between two poses of one body
     zoom_weight: float = 0.4  # in the cost of a match, where distance and look weigh 1
-    crowd_strictness: float = 2.5  # times as much, distance and zoom weigh among others
 
     # When a pose has gone wrong
     score_drop: float = 0.6  # of the score that the person had lately
-    sure: float = 0.6  # the mean chance, from a model that frames itself, that needs no second try
-    believable: float = 0.4  # and that which shows a person
+    sure: float = 0.75  # the mean chance, from a model that frames itself, that needs no second try
+    believable: float = 0.5  # and that which shows a person
 
     # The crop that a pose frames
-    margin: float = 1.15  # its side, over the pose's extent
-    least_side: float = 0.95  # of the person's height when standing
+    margin: float = 1.0  # its side, over the pose's extent
+    least_side: float = 0.85  # of the person's height when standing
     slack: float = 0.015  # by which the pose may move before the crop does
     zoom_slack: float = 0.05
     turn_slack: float = 8.0  # degrees

@@ -19,6 +19,7 @@ class Track:
         box: where they are, upright. The model sees `crop`.
         pose: (K, 3) x, y and score.
         expected: (K, 2) pixels to which the flow has carried the last pose, or NaN.
+        confined: whether the model is shown only what is in `box`, as it would pose a neighbour.
     """
 
     def __init__(
@@ -31,7 +32,7 @@ class Track:
         self.visible, self.last_seen, self.usual_score = True, time, 0.0
         self.look = self._last_look = look_of(image, box)
         self.velocity, self._watched = np.zeros(2), 0.0
-        self.among_others = False
+        self.among_others = self.confined = False
         self._size = image.shape[1::-1]
         self._clear_box, self.last_clear = box, time
 
@@ -80,7 +81,8 @@ class Track:
             share = max(1 - np.exp(-elapsed / self._tuned.memory), elapsed / self._watched)
             speed = (boxes.centre(self.box) - boxes.centre(self._clear_box)) / elapsed
             self.velocity = self.velocity + share * (speed - self.velocity)
-            self.look = np.sqrt((1 - share / 4) * self.look**2 + share / 4 * self._last_look**2)
+            if not self.among_others:
+                self.look = np.sqrt((1 - share / 4) * self.look**2 + share / 4 * self._last_look**2)
         self._clear_box, self.last_clear = self.box, time
 
     def coasted(self, time: float) -> np.ndarray:
@@ -94,18 +96,13 @@ class Track:
         places = [self.coasted(time), *[self.box][: self.visible]]
         apart = [np.hypot(*(boxes.centre(box) - boxes.centre(place))) for place in places]
         unit = max(boxes.side(box), boxes.side(self.box)) * (1 + time - self.last_seen)
-        distance = (0.7 * min(apart) + 0.3 * max(apart)) / unit
         zoom = abs(np.log(boxes.side(box) / boxes.side(self.box)))
-        # A walker among others keeps their pace and size. An athlete on their own keeps neither.
-        strictness = self._tuned.crowd_strictness if self.among_others else 1
-        cost = strictness * (distance + self._tuned.zoom_weight * zoom) + unlikeness(
-            self.look, look
-        )
+        cost = np.mean(apart) / unit + self._tuned.zoom_weight * zoom + unlikeness(self.look, look)
         # At the frame's edge, a box and its colours show only a part of somebody.
-        if self.visible and self._is_at_edge() and boxes.nesting(box, self.box) > 0.7:
+        if self.visible and self.is_at_edge() and boxes.nesting(box, self.box) > 0.7:
             return min(float(cost), 0.7)
         return float(cost)
 
-    def _is_at_edge(self) -> bool:
+    def is_at_edge(self) -> bool:
         room = np.concatenate([self._clear_box[:2], self._size - self._clear_box[2:]])
         return bool(room.min() < _FLESH * boxes.side(self.box))

@@ -88,12 +88,13 @@ class Tracker:
             gap = self._tuned.max_gap
             self._tracks = [t for t in self._tracks if t.visible or time - t.last_seen <= gap]
             detected = self._follow(before, image, time)
-        self._hide_duplicates(self._visible(), image)
+        self._separate(detected, image)
         visible = self._visible()
         for track in visible:
             if track.person < 0:
                 track.person = next(self._numbers)
             crowded = track.among_others = self._is_crowded(track)
+            track.confined &= crowded
             if not crowded or isinstance(track.crop, HeldCrop):
                 self._poser.settle(track, image)
             track.remember(time, clear=not crowded or track in detected)
@@ -141,7 +142,9 @@ class Tracker:
         return any(boxes.nesting(track.box, other.box) > self._tuned.crowded for other in others)
 
     def _is_eventful(self, time: float) -> bool:
-        """Whether two people are passing each other, even if one is hidden by now."""
+        """Whether somebody is confined, or two are passing, even if one is hidden by now."""
+        if any(track.confined for track in self._visible()):
+            return True
         for first, second in itertools.combinations(self._tracks, 2):
             places = [t.box if t.visible else t.coasted(time) for t in (first, second)]
             passing = np.hypot(*(first.velocity - second.velocity)) > 0.2 * boxes.side(places[0])
@@ -165,31 +168,39 @@ class Tracker:
             poser.confirm(track, found[column, :4], image)
         for track in self._visible():
             if track not in detected:
-                track.visible = poser.is_sure(track)
+                track.visible = poser.is_sure(track) and not (track.confined or track.is_at_edge())
         for column, box in enumerate(found):
             if column not in matches.values() and box[4] >= tuned.person_score:
                 track = Track(box[:4], image, time, len(poser.model.joints), tuned)
-                track.visible = False
+                track.visible, track.among_others = False, self._is_crowded(track)
+                if track.among_others and 1 - box[4] > tuned.crowd_doubt * (1 - tuned.person_score):
+                    continue  # detectors give second boxes to people who overlap
                 poser.confirm(track, box[:4], image)
                 track.visible = poser.is_believable(track)
                 self._tracks.append(track)
+                detected.append(track)
         return detected
 
-    def _hide_duplicates(self, visible: list[Track], image: np.ndarray) -> None:
-        """Where two crops show the same body, it goes to the person whom it looks more like."""
-        for pair in itertools.combinations(visible, 2):
-            first, second = pair
-            if not (first.visible and second.visible and boxes.nesting(first.box, second.box)):
+    def _separate(self, detected: list[Track], image: np.ndarray) -> None:
+        """Where two crops show the same body, it goes to the person whose box it fits."""
+
+        def claim(track: Track) -> tuple:
+            return track.person >= 0, track in detected, boxes.overlap(track.pose_box(), track.box)
+
+        for pair in itertools.combinations(self._visible(), 2):
+            if not self._are_one_body(*pair):
                 continue
-            # To the nearest joint, as the two may disagree on left and right.
-            apart = np.linalg.norm(first.seen[:, None] - second.seen, axis=-1)
-            sides = (np.fmin.reduce(apart, axis) for axis in (0, 1))
-            nearest = min(sides, key=lambda distances: np.isfinite(distances).sum())
-            unit = min(boxes.side(track.box) for track in pair)
-            if np.isfinite(nearest).any() and np.nanmedian(nearest) < self._tuned.same_pose * unit:
-                look = look_of(image, first.pose_box())
-                stranger = max(
-                    pair[::-1],
-                    key=lambda t: (t.person < 0, t.person >= 0 and unlikeness(t.look, look)),
-                )
-                stranger.visible = False
+            stranger = min(pair[::-1], key=claim)
+            if not stranger.confined and (stranger in detected or not detected):
+                self._poser.confine(stranger, image)
+            stranger.visible = self._poser.is_believable(stranger) and not self._are_one_body(*pair)
+
+    def _are_one_body(self, first: Track, second: Track) -> bool:
+        if not (first.visible and second.visible and boxes.nesting(first.box, second.box)):
+            return False
+        # To the nearest joint, as the two may disagree on left and right.
+        apart = np.linalg.norm(first.seen[:, None] - second.seen, axis=-1)
+        sides = (np.fmin.reduce(apart, axis) for axis in (0, 1))
+        nearest = min(sides, key=lambda distances: np.isfinite(distances).sum())
+        unit = min(boxes.side(first.box), boxes.side(second.box))
+        return np.isfinite(nearest).any() and np.nanmedian(nearest) < self._tuned.same_pose * unit

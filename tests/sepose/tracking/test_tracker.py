@@ -1,118 +1,216 @@
 """Textured blocks stand for people, so that the detector and the pose model can be exact."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 import pytest
 
+from sepose.framing import rotation
+from sepose.skeleton import LSP_JOINTS
+from sepose.tracking import boxes
+from sepose.tracking.settings import TrackerSettings
 from sepose.tracking.tracker import BoxFollower, Tracker
 
-SIZE = np.array([40, 100])
-PLACES = np.random.default_rng(0).uniform(0.15, 0.85, (14, 2))
+ACROSS = np.array([-9, -8, -7, 7, 8, 9, -17, -15, -11, 11, 15, 17, 0, 0])
+DOWN = np.array([47, 25, 2, 2, 25, 47, 2, -13, -30, -30, -13, 2, -34, -48])
+PLACES, CORNERS = np.c_[ACROSS, DOWN], np.array([[-20, -50], [20, -50], [20, 50], [-20, 50]])
 RED, BLUE = (40, 40, 200), (200, 60, 40)
 
 
+@dataclass
+class Block:
+    x: float
+    colour: tuple = RED
+    y: float = 100
+    zoom: float = 1
+    turn: float = 0
+
+    def place(self, points):
+        return self.zoom * points @ rotation(self.turn).T + [self.x, self.y]
+
+
 class Scene:
-    def __init__(self):
-        self.random, self.detections, self.corners = np.random.default_rng(0), 0, []
-        self.backdrop = self._texture((200, 480), (110, 130, 110))
-        self.clothes = {colour: self._texture(SIZE[::-1], colour) for colour in (RED, BLUE)}
+    """Also the pose model. One that frames itself knows only people who are upright in its crop."""
+
+    joints, links, min_score = list(LSP_JOINTS), (), 0.2
+
+    def __init__(self, framed_by_pose, size=(480, 200), seed=0):
+        self.framed_by_pose, self.size = framed_by_pose, size
+        self.random, self.detections = np.random.default_rng(seed), 0
+        self.backdrop = cv2.resize(self._texture((200, 480), (110, 130, 110)), size)
+        self.backdrop[: size[1] // 5, : size[0] // 2] //= 3
+        self.clothes = {colour: self._texture((100, 40), colour) for colour in (RED, BLUE)}
 
     def _texture(self, shape, colour):
         noise = cv2.GaussianBlur(self.random.normal(0, 70, shape), (0, 0), 1.5)
         return np.clip(noise[..., None] + colour, 0, 255).astype(np.uint8)
 
     def draw(self, people):
-        """(x, colour) pairs, the nearest last. One who is mostly behind another is not seen."""
-        image = self.backdrop.copy()
-        for x, colour in people:
-            image[50:150, x : x + 40] = self.clothes[colour]
-        xs = [x for x, _ in people]
-        shown = [x for i, x in enumerate(xs) if all(abs(x - front) > 20 for front in xs[i + 1 :])]
-        self.corners = [np.array([x, 50.0]) for x in shown]
-        return image
+        """The nearest last. One who is mostly behind another is not seen."""
+        self.image, self.shown = self.backdrop.copy(), []
+        for index, block in enumerate(people):
+            matrix = np.c_[block.zoom * rotation(block.turn), block.place(CORNERS)[0]]
+            clothes, clear = self.clothes[block.colour], cv2.BORDER_TRANSPARENT
+            cv2.warpAffine(clothes, matrix, self.size, self.image, borderMode=clear)
+            fronts = [front for front in people[index + 1 :] if front.zoom >= block.zoom]
+            if all(abs(block.x - front.x) > 20 for front in fronts):
+                self.shown.append(block)
+        return self.image
+
+    def box_of(self, block):
+        return boxes.bounding(block.place(CORNERS)).clip(0, self.size * 2)
 
     def detect(self, image):
         self.detections += 1
-        return [[*(np.r_[c, c + SIZE] + self.random.normal(0, 1, 4)), 0.99] for c in self.corners]
+        found = [box for box in map(self.box_of, self.shown) if boxes.size(box).min() > 8]
+        return [[*(box + self.random.normal(0, 1, 4)), 0.99] for box in found]
 
-    def pose(self, image, boxes, turns, expected):
-        poses = []
-        for box in boxes:
-            near = [c for c in self.corners if abs(c[0] - box[0]) < 40]
-            corner = min(near, key=lambda c: abs(c[0] - box[0]), default=box[:2])
-            poses.append(
-                np.column_stack([corner + PLACES * SIZE, np.full(14, 0.9 if near else 0.3)])
-            )
-        return poses
+    def __call__(self, image, crops, turns, expected):
+        return np.array([self._pose(crop, turn) for crop, turn in zip(crops, turns, strict=True)])
 
-    def run(self, frames, hold=True):
-        """For each frame, every visible person's box."""
-        tracker = Tracker(self.pose, 14, 0.2, self.detect, 0.9, 15, hold)
+    def _pose(self, crop, turn):
+        square = boxes.around(boxes.centre(crop), boxes.side(crop))
+
+        def fit(block):
+            box = self.box_of(block)
+            return boxes.overlap(square, boxes.around(boxes.centre(box), boxes.side(box)))
+
+        block = max(self.shown, key=fit, default=None)
+        if block is None or fit(block) < 0.3:
+            return np.c_[PLACES + boxes.centre(crop), np.full(14, 0.1)]
+        askew = self.framed_by_pose and abs((block.turn - turn + 180) % 360 - 180) > 60
+        return np.c_[block.place(PLACES), np.full(14, 0.1 if askew else 0.9)]
+
+    def tracker(self, detect=None, **settings):
+        return Tracker(self, TrackerSettings(self.min_score, **settings), detect or self.detect)
+
+    def run(self, frames, **settings):
+        """For each frame, every visible person's crop."""
+        tracker = self.tracker(**settings)
         return [
-            {track.person: track.box for track in tracker(self.draw(people), number / 30)}
+            {track.person: track.crop.box for track in tracker(self.draw(people), number / 30)}
             for number, people in enumerate(frames)
         ]
 
 
-def test_a_still_persons_box_is_held_and_seldom_detected():
-    scene, still = Scene(), [[(100, RED)]] * 46
-    assert np.ptp([frame[0] for frame in scene.run(still)], axis=0).max() == 0
-    assert scene.detections == 4
-    assert np.ptp([frame[0] for frame in Scene().run(still, hold=False)], axis=0).max() > 1
+@pytest.fixture(params=[False, True], ids=["boxes", "self-framing"])
+def scene(request):
+    return Scene(request.param)
 
 
-def test_a_moving_persons_box_keeps_its_place_on_them():
-    boxes = [frame[0] for frame in Scene().run([[(20 + 7 * n, RED)] for n in range(50)])]
-    assert np.ptp(np.array(boxes)[:, 0] - 7 * np.arange(50)) < 2
+def numbers(frames):
+    return [sorted(frame) for frame in frames]
 
 
-@pytest.mark.parametrize("colours", [(RED, BLUE), (RED, RED)])
-@pytest.mark.parametrize("speed", [2, 3, 5])
-def test_identities_last_through_a_crossing(colours, speed):
-    steps = range(0, 240, speed)
-    frames = Scene().run([[(100 + n, colours[0]), (340 - n, colours[1])] for n in steps])
+def test_a_still_persons_crop_is_held_and_seldom_detected(scene):
+    still = [[Block(120)]] * 70
+    assert np.ptp([frame[0] for frame in scene.run(still)[1:]], axis=0).max() < 1e-6
+    assert scene.detections == 2
+    assert np.ptp([frame[0] for frame in scene.run(still, hold=False)], axis=0).max() > 1
+
+
+def test_a_moving_persons_crop_keeps_its_place_on_them(scene):
+    crops = [frame[0] for frame in scene.run([[Block(40 + 7 * n)] for n in range(50)])]
+    assert np.ptp(np.array(crops)[2:, 0] - 7 * np.arange(2, 50)) < 2
+    assert scene.detections == 1
+
+
+@pytest.mark.parametrize("other", [BLUE, RED])
+@pytest.mark.parametrize("speed", [2, 5])
+def test_identities_last_through_a_crossing(scene, other, speed):
+    steps = range(0, 180, speed)
+    frames = scene.run([[Block(150 + n), Block(330 - n, other)] for n in steps])
     left = min(frames[0], key=lambda person: frames[0][person][0])
     assert {person for frame in frames for person in frame} == {0, 1}
-    assert frames[-1][left][0] == pytest.approx(100 + steps[-1], abs=12)
+    assert boxes.centre(frames[-1][left])[0] == pytest.approx(150 + steps[-1], abs=12)
 
 
 @pytest.mark.parametrize(("gap", "returner", "number"), [(15, RED, 0), (60, RED, 1), (15, BLUE, 1)])
-def test_a_gap_has_nobody_and_only_a_short_one_keeps_the_identity(gap, returner, number):
-    frames = Scene().run([[(100, RED)]] * 7 + [[]] * gap + [[(130, returner)]] * 3)
-    assert list(map(list, frames)) == [[0]] * 7 + [[]] * gap + [[number]] * 3
+def test_only_a_short_gap_keeps_the_identity(scene, gap, returner, number):
+    frames = numbers(scene.run([[Block(120)]] * 7 + [[]] * gap + [[Block(150, returner)]] * 18))
+    assert frames[: 7 + gap] == [[0]] * 7 + [[]] * gap
+    assert frames[-1] == [number]
 
 
-def test_somebody_who_enters_gets_the_next_number():
-    frames = Scene().run([[(100, RED)]] * 5 + [[(100, RED), (300, BLUE)]] * 15)
-    assert {person: round(box[0], -1) for person, box in frames[-1].items()} == {0: 100, 1: 300}
+def test_a_newcomer_is_found_at_once(scene):
+    frames = scene.run([[Block(120)]] * 9 + [[Block(120), Block(320, BLUE)]])
+    found = {person: round(boxes.centre(box)[0], -1) for person, box in frames[-1].items()}
+    assert found == {0: 120, 1: 320}
 
 
-@pytest.mark.parametrize(
-    ("colour", "detections", "people"), [(RED, 99, {0}), (BLUE, 1, {0}), (BLUE, 99, {0, 1})]
-)
-def test_a_box_inside_somebodys_is_new_only_if_it_lasts_and_looks_different(
-    colour, detections, people
-):
-    scene = Scene()
-    scene.clothes[RED][:35] = scene.clothes[colour][:35]
+def test_somebody_who_walks_in_from_the_edge_keeps_one_number(scene):
+    frames = numbers(scene.run([[Block(x)] for x in range(-24, 110, 3)]))
+    assert frames[0] == []
+    assert frames[-25:] == [[0]] * 25
+
+
+def test_a_child_in_front_of_an_adult_is_kept(scene):
+    pairs = [[Block(240, zoom=1.8), Block(min(150 + 4 * n, 240), BLUE, 140)] for n in range(40)]
+    assert numbers(scene.run(pairs, detect_every=5)) == [[0, 1]] * 40
+    assert numbers(scene.run(pairs[-3:])) == [[0, 1]] * 3
+
+
+def test_a_box_round_a_part_of_somebody_is_nobody_new(scene):
+    def detect(image):
+        return [*scene.detect(image), [100, 50, 140, 115, 0.99]]
+
+    assert numbers(scene.run([[Block(120)]] * 12, detect=detect, detect_every=3)) == [[0]] * 12
+
+
+def test_a_small_person_in_a_4k_frame_is_found():
+    scene = Scene(True, (3840, 2160))
 
     def detect(image):
-        part = [[100, 50, 140, 85, 0.99]] if 0 < scene.detections <= detections else []
-        return scene.detect(image) + part
+        """As a network would, it misses whoever is tiny once the image is shrunk."""
+        x, y, width, height = cv2.boundingRect(
+            np.uint8(image[..., 2] > 2 * image[..., 0].astype(int))
+        )
+        return [[x, y, x + width, y + height, 0.99]] * (height > image.shape[0] / 15)
 
-    def pose(image, boxes, turns, expected):
-        return [np.c_[box[:2] + PLACES * (box[2:] - box[:2]), np.ones(14)] for box in boxes]
-
-    tracker = Tracker(pose, 14, 0.2, detect, 0.9, 15, True)
-    frames = [tracker(scene.draw([(100, RED)]), number / 30) for number in range(40)]
-    assert {track.person for frame in frames for track in frame} == people
+    assert detect(scene.draw([Block(2900, y=1500)])) == []
+    (found,) = scene.run([[Block(2900, y=1500)]], detect=detect)
+    assert boxes.centre(found[0]) == pytest.approx([2900, 1500], abs=5)
 
 
-def test_a_box_is_followed_with_no_detector_and_is_empty_once_they_go():
-    scene = Scene()
-    follow = BoxFollower(scene.pose, 14, 0.2, np.array([20.0, 50, 60, 150]))
+def test_joints_outside_the_frame_are_missing_whatever_they_score(scene):
+    (track,) = scene.tracker()(scene.draw([Block(120, y=180)]), 0)
+    assert (track.pose[:, 2] == 0.9).all()
+    assert np.isnan(track.seen[:, 0]).tolist() == (DOWN > 20).tolist()
+
+
+def test_a_cut_gives_a_new_number_even_in_the_same_place_and_clothes(scene):
+    tracker, found = scene.tracker(), []
+    for number in range(8):
+        if number == 5:
+            scene.backdrop = 255 - scene.backdrop[::-1]
+        (track,) = tracker(scene.draw([Block(120)]), number / 30)
+        found.append((track.person, tracker.cut))
+    assert found == [(0, False)] * 5 + [(1, True)] + [(1, False)] * 2
+
+
+def test_a_somersault_is_followed_although_the_detector_loses_it():
+    def frames(scene, **settings):
+        def detect(image):
+            return scene.detect(image) if abs(scene.shown[0].turn - 180) > 120 else []
+
+        flip = [[Block(100 + 8 * n, turn=np.clip(15 * (n - 3), 0, 360))] for n in range(32)]
+        return numbers(scene.run(flip, detect=detect, detect_every=4, **settings))
+
+    assert frames(Scene(True)) == [[0]] * 32
+    assert [] in frames(Scene(True), hold=False)
+
+
+def test_somebody_who_is_first_seen_upside_down_is_found():
+    scene = Scene(True)
+    (track,) = scene.tracker()(scene.draw([Block(120, turn=180)]), 0)
+    assert abs(track.crop.turn) == pytest.approx(180)
+
+
+def test_a_box_is_followed_with_no_detector_and_is_empty_once_they_go(scene):
+    follow = BoxFollower(scene, TrackerSettings(0.2), np.array([20.0, 50, 60, 150]))
     for number in range(50):
-        (track,) = follow(scene.draw([(20 + 7 * number, RED)]), number / 30)
-    assert track.box[[0, 2]].mean() == pytest.approx(40 + 7 * 49, abs=5)
+        (track,) = follow(scene.draw([Block(40 + 7 * number)]), number / 30)
+    assert boxes.centre(track.box)[0] == pytest.approx(40 + 7 * 49, abs=5)
     assert follow(scene.draw([]), 50 / 30) == []
-    assert follow(scene.draw([(363, RED)]), 51 / 30) == [track]
+    assert follow(scene.draw([Block(383)]), 51 / 30) == [track]
