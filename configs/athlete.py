@@ -7,9 +7,17 @@ _base_ = ["./_base_/sepose.py"]
 
 load_from = "athlete"
 framed_by_pose = True  # on video, its last pose frames the next crop
+min_score = 0.2
 crop_kernel = "linear"  # as accurate there as Lanczos's, in four fifths of the time
 
-codec = dict(type="ChanceHeatmap", input_size=(256, 256), heatmap_size=(64, 64), sigma=1.5)
+codec = dict(
+    type="ChanceHeatmap",
+    input_size=(256, 256),
+    heatmap_size=(64, 64),
+    sigma=1.5,
+    smoothing=2.5,
+    calibration=(1.33, 0.76),  # fitted on validation photos, as benchmarks/photos.py does
+)
 model = dict(
     data_preprocessor=dict(mean=[0, 0, 0], std=[255, 255, 255]),
     backbone=dict(_delete_=True, type="BlazeNet", frozen_stages=1, frozen_depthwise=True),

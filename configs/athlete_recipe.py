@@ -16,10 +16,7 @@ train_dataloader = dict(
     dataset=dict(datasets=[lsp, *[coco] * 5], model_labels="work_dirs/model_labels.json")
 )
 
-train_cfg = dict(_delete_=True, by_epoch=False, max_iters=3600, val_interval=3600)
-param_scheduler = [
-    dict(type="LinearLR", start_factor=0.02, end=50, by_epoch=False),
-    dict(type="LinearLR", start_factor=1.0, end_factor=0.2, begin=2400, end=3600, by_epoch=False),
-]
+# The rate stays high, since the last checkpoints are averaged.
+train_cfg = dict(_delete_=True, by_epoch=False, max_iters=2400, val_interval=2400)
 log_processor = dict(by_epoch=False)
 default_hooks = dict(checkpoint=dict(by_epoch=False, interval=200))

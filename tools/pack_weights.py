@@ -12,15 +12,25 @@ from sepose.loading.sources import SHIPPED_WEIGHTS
 
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("model", choices=SHIPPED_WEIGHTS)
-    parser.add_argument("checkpoints", nargs="+", help="name one twice to give it twice the weight")
-    parser.add_argument("-o", "--output", type=Path, help="by default, the package's own file")
+    add = parser.add_argument
+    add("model", choices=SHIPPED_WEIGHTS)
+    add("checkpoints", nargs="+")
+    add("--start", help="the weights that training began from, to mix back in")
+    add("--share", type=float, default=0.3, help="theirs in the mix (default: %(default)s)")
+    add("--new-joints", nargs="+", default=[], help="those that --start lacks, left unmixed")
+    add("-o", "--output", type=Path, help="by default, the package's own file")
     options = parser.parse_args()
     states = [load_model(options.model, path, "cpu").state_dict() for path in options.checkpoints]
+    start = load_model(options.model, options.start, "cpu") if options.start else None
     packed = {}
     for name, first in states[0].items():
-        mean = torch.stack([state[name] for state in states]).double().mean(0).to(first.dtype)
+        mean = torch.stack([state[name] for state in states]).double().mean(0)
+        if start:
+            share = torch.full_like(mean, options.share)
+            if name.startswith("head.classifier"):
+                share[[start.dataset_meta["keypoint_name2id"][j] for j in options.new_joints]] = 0
+            mean = mean.lerp(start.state_dict()[name].double(), share)
         # Biases and the norm layers' statistics are few, and some are too small for half precision.
-        packed[name] = (mean.half() if mean.dim() > 1 else mean).contiguous()
+        packed[name] = mean.to(torch.half if mean.dim() > 1 else first.dtype).contiguous()
     with replacing(options.output or SHIPPED_WEIGHTS[options.model]) as partial:
         save_file(packed, partial, {"version": "1"})

@@ -98,14 +98,14 @@ def walking(seconds: float) -> Pose:
         phase = (seconds / STRIDE_SECONDS + lag) % 1
         swing = np.cos(2 * np.pi * (phase + 0.04))
         loading, push, lift = (np.exp(4 * np.cos(2 * np.pi * (phase - at)) - 4) for at in _PEAKS)
-        turns[f"{side}_hip"][0] = -10 - 21 * swing
-        turns[f"{side}_knee"][0] = 3 + 12 * loading + 58 * lift**0.7
+        turns[f"{side}_hip"][0] = -7 - 21 * swing
+        turns[f"{side}_knee"][0] = 2 + 12 * loading + 60 * lift
         turns[f"{side}_ankle"][0] = 20 * push - 5
         turns[f"{side}_shoulder"][::2] = 22 * swing, 6 * outward
         turns[f"{side}_elbow"][0] = 12 * swing - 28
     pose = _posed(np.array(list(turns.values())))
-    lowest = min(pose.joints[f"{side}_ankle"][1] for side in ("left", "right"))
-    move = np.array([0, 0.06 - lowest, _STRIDE_METRES * seconds / STRIDE_SECONDS])
+    lowest = min(place[1] for place in pose.joints.values())
+    move = np.array([0, 0.04 - lowest, _STRIDE_METRES * seconds / STRIDE_SECONDS])
     return Pose({name: place + move for name, place in pose.joints.items()}, pose.head_rotation)
 
 

@@ -47,14 +47,23 @@ def random_backdrop(random: np.random.Generator, size: tuple[int, int]) -> np.nd
 
 
 def draw_figure(
-    image: np.ndarray, pose: Pose, camera: Camera, outfit: Outfit, with_head: bool = True
+    image: np.ndarray,
+    pose: Pose,
+    camera: Camera,
+    outfit: Outfit,
+    with_head: bool = True,
+    shade: float = 0,
 ) -> None:
-    """Paint over `image`. A camera worn on the head wants `with_head=False`."""
+    """Paint over `image`. A camera worn on the head wants `with_head=False`.
+
+    `shade` darkens what is further away, by that share for each metre.
+    """
     centres, radii, colours = (
         np.concatenate(column)
         for column in zip(*_balls(pose, outfit, _LIMBS + _HEAD * with_head), strict=True)
     )
     centres = camera.local(centres)
+    colours = colours * (1 - shade * (centres[:, 2:] - centres[:, 2].min()))
     distance = np.linalg.norm(centres, axis=1)
     across = np.cross(centres, [1e-3, 1, 0])
     across /= np.linalg.norm(across, axis=1, keepdims=True)

@@ -20,8 +20,8 @@ CAMERA = Camera.looking(
     up=np.array([0, 1.0, 0]),
 )
 _OUTFIT = {
-    **{"shirt": (70, 70, 190), "sleeves": (60, 60, 160), "shorts": (90, 60, 40)},
-    **{"skin": (125, 160, 215), "gloves": (125, 160, 215), "lips": (95, 115, 165)},
+    **{"shirt": (90, 90, 230), "sleeves": (70, 70, 190), "shorts": (170, 120, 80)},
+    **{"skin": (150, 190, 250), "gloves": (150, 190, 250), "lips": (95, 115, 165)},
     **{"shoes": (50, 50, 50), "eyes": (0, 0, 0)},
 }
 
@@ -31,7 +31,7 @@ def render_walk(seconds: float) -> tuple[np.ndarray, Pose]:
     image, pose = np.full((*SIZE[::-1], 3), (225, 228, 230), np.uint8), walking(seconds)
     cv2.rectangle(image, (0, round(0.8 * SIZE[1])), SIZE, (150, 170, 160), -1)
     outfit = {material: np.array(colour, float) for material, colour in _OUTFIT.items()}
-    draw_figure(image, pose, CAMERA, outfit)
+    draw_figure(image, pose, CAMERA, outfit, shade=1.4)  # or the legs could not be told apart
     return image, pose
 
 

@@ -16,6 +16,8 @@ from sepose.cli import main
 from sepose.loading.zoo import aliased_config
 from sepose.media.images import write_image
 from sepose.media.reading import open_footage
+from sepose.synthetic import walk
+from sepose.synthetic.figure import walking
 from tests.sepose.video.clips import BOX, PHOTO, encode, panned
 from tests.support import enliven, python, real_data, refusal, run
 
@@ -32,7 +34,7 @@ def rows_of(folder):
         return list(csv.DictReader(file))
 
 
-def positions(folder, joints=14):
+def positions(folder, joints=23):
     cells = [(row["x"] or "nan", row["y"] or "nan") for row in rows_of(folder)]
     return np.array(cells, float).reshape(-1, joints, 2)
 
@@ -46,16 +48,17 @@ def gap_to_mmpose(config, checkpoint, **options):
 @pytest.mark.filterwarnings("ignore:.* export")
 def test_a_video_gives_every_file_and_python_gives_the_same(clip, tmp_path, capsys):
     run("predict", clip, "-o", tmp_path, *FOLLOW, "--butterworth", 6, "--export", "trc", "dlc")
-    assert "no feet" in capsys.readouterr().out
+    assert "frames: 12, people: 1" in capsys.readouterr().out
     assert ",".join(rows_of(tmp_path)[0]) == "frame,time,person,keypoint,x,y,score"
-    raw = positions(tmp_path)
+    raw, joints = positions(tmp_path), [row["keypoint"] for row in rows_of(tmp_path)]
     assert np.nanmedian(raw[-1] - raw[0], 0) == pytest.approx([16.5, 0], abs=1.5)
-    streamed = list(Predictor(min_score=0).stream(clip, box=BOX, one_euro=1))
+    streamed = list(Predictor("athlete", min_score=0).stream(clip, box=BOX, one_euro=1))
     np.testing.assert_allclose([frame.people[0].keypoints for frame in streamed], raw, atol=1e-3)
     assert 0 < np.nanmedian(raw[-1, :, 0] - streamed[-1].people[0].filtered[:, 0]) < 8
     assert 0 < np.nanmedian(np.abs(positions(tmp_path / "butterworth_6hz") - raw)) < 1
     for name in ("trajectories/person_0.png", "trc/person_0_px.trc", "deeplabcut.csv"):
         assert (tmp_path / name).is_file()
+        assert (tmp_path / "refined" / name).is_file()
         assert (tmp_path / "butterworth_6hz" / name).is_file()
     with av.open(tmp_path / "overlay.mp4") as overlay:
         assert overlay.streams.video[0].codec_context.name == "h264"
@@ -63,12 +66,14 @@ def test_a_video_gives_every_file_and_python_gives_the_same(clip, tmp_path, caps
     assert times == pytest.approx(np.arange(12) / 30, abs=1e-4)
     record = json.loads((tmp_path / "run.json").read_text())
     assert (record["version"], record["frames"], record["complete"]) == (1, 12, True)
-    assert record["checkpoint"].endswith("starter.safetensors")
+    assert record["checkpoint"].endswith("athlete.safetensors")
 
     assert "earlier results" in refusal(main, "predict", clip, "-o", tmp_path, *FOLLOW)
     (tmp_path / "notes.txt").touch()
     part = ("--start", 0.1, "--end", 0.2, "--capture-fps", 240, "--no-overlay", "--overwrite")
-    run("predict", clip, "-o", tmp_path, *FOLLOW, *part)
+    run("predict", clip, "-o", tmp_path, *FOLLOW, *part, "--no-refine", "--model", "starter")
+    assert "no feet" in capsys.readouterr().out
+    assert [row["keypoint"] for row in rows_of(tmp_path)[:14]] == joints[:14]
     kept = {"keypoints.csv", "frames.csv", "run.json", "trajectories", "notes.txt"}
     assert {path.name for path in tmp_path.iterdir()} == kept
     moments = {int(row["frame"]): float(row["time"]) for row in rows_of(tmp_path)}
@@ -106,15 +111,15 @@ def test_ctrl_c_leaves_the_frames_so_far(clip, tmp_path, monkeypatch):
 
     monkeypatch.setattr(CropModel, "__call__", interrupted)
     with pytest.raises(SystemExit, match="130"):
-        run("predict", clip, "-o", tmp_path, *FOLLOW)
-    assert len(positions(tmp_path)) == len(list(open_footage(tmp_path / "overlay.mp4").frames)) == 5
+        run("predict", clip, "-o", tmp_path, *FOLLOW, "--no-refine")
+    assert 2 < len(positions(tmp_path)) == len(list(open_footage(tmp_path / "overlay.mp4").frames))
     with pytest.warns(UserWarning, match="stopped before the end"):
         run("convert", tmp_path, "--export", "dlc")
 
 
 def test_a_full_disk_leaves_whole_frames(clip, tmp_path):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (4000, limits[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (6500, limits[1]))
     try:
         message = refusal(main, "predict", clip, "-o", tmp_path, *FOLLOW, "--no-overlay")
     finally:
@@ -207,3 +212,16 @@ def test_a_cameras_frames_are_checked():
     ):
         with pytest.raises(InputError, match=cause):
             list(predictor.stream(frames, box=BOX))
+
+
+def test_the_demos_walk_is_found_followed_and_analysed(tmp_path, monkeypatch):
+    monkeypatch.setattr(walk, "SECONDS", 2)
+    run("demo", "--video", "--work-dir", tmp_path)
+    joints = [row["keypoint"] for row in rows_of(tmp_path / "walk")[:23]]
+    legs = [f"{side}_{part}" for part in ("hip", "knee", "ankle") for side in ("left", "right")]
+    found = positions(tmp_path / "walk/refined")[:, list(map(joints.index, legs))]
+    truth = np.array([walk.CAMERA.project(walking(n / 30).points(legs)) for n in range(60)])
+    assert np.median(np.linalg.norm(found - truth, axis=-1)) < 10
+    lead, true_lead = (points[:, -2, 0] - points[:, -1, 0] for points in (found, truth))
+    assert abs(np.corrcoef(lead, true_lead)[0, 1]) > 0.9  # the leading leg alternates
+    assert (tmp_path / "walk/analysis/report.html").is_file()

@@ -131,10 +131,10 @@ class Workbench:
         if not self.videos:
             return
         model, detect = (
-            load_model("starter", device=self.device),
+            load_model("athlete", device=self.device),
             PersonDetector(device=self.device),
         )
-        predictor = Predictor(device=self.device, runtime=self.runtime)
+        predictor = Predictor("athlete", device=self.device, runtime=self.runtime)
         for path, overlay in product(self.videos, (True, False)):
             job = Job(overlay=overlay, overwrite=True)
             count = sum(1 for _ in open_footage(path).frames)
