@@ -1,5 +1,7 @@
 """How the picture moved at each keypoint, by Lucas and Kanade's optical flow."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -7,7 +9,7 @@ from sepose.results.table import Poses, Table
 
 _BODY = 300  # pixels to which a larger person is shrunk, so that a window stays about a limb wide
 _MARGIN = 0.2  # body sizes round the keypoints
-_SEARCH = {
+_SEARCH: dict[str, Any] = {
     "winSize": (11, 11),
     "maxLevel": 2,
     "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03),
