@@ -16,12 +16,13 @@ codec = dict(
     heatmap_size=(64, 64),
     sigma=1.5,
     smoothing=2.5,
-    calibration=(1.33, 0.76),  # fitted on validation photos, as benchmarks/photos.py does
+    calibration=(1.28, 1.03),  # fitted on validation photos, as benchmarks/photos.py does
 )
 model = dict(
     data_preprocessor=dict(mean=[0, 0, 0], std=[255, 255, 255]),
     backbone=dict(_delete_=True, type="BlazeNet", frozen_stages=1, frozen_depthwise=True),
-    head=dict(_delete_=True, type="BlazeHead", out_channels=23, decoder=codec),
+    # The published weights, which are mixed into ours, never learnt that a joint can be absent.
+    head=dict(_delete_=True, type="BlazeHead", out_channels=23, decoder=codec, absent_logit=2),
 )
 
 # It forgets quickly at a higher rate.

@@ -3,6 +3,7 @@
 _base_ = ["./athlete.py"]
 
 load_from = "work_dirs/blazepose.safetensors"
+model = dict(head=dict(absent_logit=0, decoder=dict(smoothing=None, calibration=(1, 0))))
 
 lsp = dict(type="LSPDataset", data_root="data/lspet/", photos=(1, -501))
 coco = dict(

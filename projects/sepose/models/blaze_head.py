@@ -22,6 +22,7 @@ class BlazeHead(ProbabilityHead):
         decoder: a `ChanceHeatmap`, as a rule.
         in_channels: those of each level that the backbone gives, finest first.
         channels: the head's width.
+        absent_logit: what the cells compete with. A higher one doubts weak maps more.
     """
 
     def __init__(
@@ -30,10 +31,12 @@ class BlazeHead(ProbabilityHead):
         decoder: dict,
         in_channels: Sequence[int] = (24, 32, 88, 864),
         channels: int = 48,
+        absent_logit: float = 0,
         init_cfg: dict | None = None,
     ) -> None:
         super().__init__(init_cfg)
         self.out_channels, self.decoder = out_channels, KEYPOINT_CODECS.build(decoder)
+        self.absent_logit = absent_logit
         self.laterals = nn.ModuleList(
             nn.Sequential(depthwise(width), pointwise(width, channels)) for width in in_channels
         )
@@ -50,7 +53,7 @@ class BlazeHead(ProbabilityHead):
 
     def _log_probabilities(self, feats: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         # The floor keeps the chances from being denormal numbers, on which a CPU is very slow.
-        logits = self.logits(feats).float().contiguous().clamp(min=-40)
-        # A softmax over the cells and one more outcome, "absent", whose logit is 0.
+        logits = (self.logits(feats).float().contiguous() - self.absent_logit).clamp(min=-40)
+        # A softmax over the cells and one more outcome, "absent", whose logit is now 0.
         total = F.softplus(logits.flatten(2).logsumexp(-1))
         return logits - total[..., None, None], -total

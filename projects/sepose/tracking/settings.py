@@ -16,6 +16,7 @@ class TrackerSettings:
     longest_wait: float = 2.0  # with no other reason, for somebody who came in very slowly
     shortest_wait: float = 0.07  # while people cross, or something moves outside them
     fruitless_wait: float = 0.5  # what that grows to while nobody new turns up
+    pursuit: float = 0.2  # for which every frame is searched for somebody who has vanished
 
     # Who is who
     max_gap: float = 1.5  # for which a hidden person keeps their number

@@ -9,6 +9,7 @@ from sepose.tracking.looks import look_of, unlikeness
 from sepose.tracking.settings import TrackerSettings
 
 _FLESH = 0.05  # of a pose's side, by which a body reaches past its joints
+_EDGE_DOUBT = 3  # times the least score, for a joint at the frame's edge
 
 
 class Track:
@@ -40,10 +41,11 @@ class Track:
     def seen(self) -> np.ndarray:
         """(K, 2) keypoints, NaN where a joint scores too little or lies outside the frame."""
         points = self.pose[:, :2]
-        inside = ((points > -1) & (points < self._size)).all(1)
-        return np.where(
-            (inside & (self.pose[:, 2] >= self._tuned.min_score))[:, None], points, np.nan
-        )
+        room = np.minimum(points + 1, self._size - points).min(1)
+        # Models put a joint that lies beyond the edge just inside it.
+        doubt = np.where(room < _FLESH * boxes.side(self.box), _EDGE_DOUBT, 1)
+        shown = (room > 0) & (self.pose[:, 2] >= doubt * self._tuned.min_score)
+        return np.where(shown[:, None], points, np.nan)
 
     def advance(self, before: np.ndarray, image: np.ndarray, time: float) -> bool:
         """Carry the person into a new frame. False if they seem gone."""

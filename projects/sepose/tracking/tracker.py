@@ -113,11 +113,8 @@ class Tracker:
             return self._search(image, time, None)
         moved = len(places) > 0 and waited >= self._patience
         watchful = waited >= tuned.shortest_wait and self._is_eventful(time)
-        if (
-            holding
-            and not (moved or watchful)
-            and self._undetected < (tuned.detect_every or np.inf)
-        ):
+        overdue = self._undetected >= (tuned.detect_every or np.inf)
+        if holding and not (moved or watchful or overdue or self._has_just_lost(time)):
             return []
         small = (t.box for t in self._tracks if boxes.side(t.box) < _SMALL * max(image.shape))
         return self._search(image, time, np.vstack([places, *map(boxes.centre, small)]))
@@ -140,6 +137,11 @@ class Tracker:
     def _is_crowded(self, track: Track) -> bool:
         others = (other for other in self._visible() if other is not track)
         return any(boxes.nesting(track.box, other.box) > self._tuned.crowded for other in others)
+
+    def _has_just_lost(self, time: float) -> bool:
+        """Whether somebody has vanished in the open, as into glare or a blur."""
+        lost = (t for t in self._tracks if not (t.visible or t.among_others or t.is_at_edge()))
+        return any(time - track.last_seen <= self._tuned.pursuit for track in lost)
 
     def _is_eventful(self, time: float) -> bool:
         """Whether somebody is confined, or two are passing, even if one is hidden by now."""

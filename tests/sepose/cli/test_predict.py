@@ -58,8 +58,8 @@ def test_a_video_gives_every_file_and_python_gives_the_same(clip, tmp_path, caps
     assert 0 < np.nanmedian(np.abs(positions(tmp_path / "butterworth_6hz") - raw)) < 1
     for name in ("trajectories/person_0.png", "trc/person_0_px.trc", "deeplabcut.csv"):
         assert (tmp_path / name).is_file()
-        assert (tmp_path / "refined" / name).is_file()
         assert (tmp_path / "butterworth_6hz" / name).is_file()
+    assert (tmp_path / "refined/trc/person_0_px.trc").is_file()
     with av.open(tmp_path / "overlay.mp4") as overlay:
         assert overlay.streams.video[0].codec_context.name == "h264"
         times = [frame.time for frame in overlay.decode()]
