@@ -101,7 +101,7 @@ def plain_name(joint: str) -> str:
     """Our spelling of a joint that is spelt 'LKnee', 'Left Knee', 'knee_l' or the like."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=^[LR])(?=[A-Z][a-z])", " ", joint)
     words = re.findall(r"[^\W_]+", spaced.lower())
-    side = []
+    side: list[str] = []
     for end in (0, -1):
         if len(words) > 1 and not side and words[end] in _SIDE_WORDS:
             side = [_SIDE_WORDS[words.pop(end)]]

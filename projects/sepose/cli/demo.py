@@ -26,18 +26,12 @@ def run(options: Namespace) -> None:
 
 def _analyse_walk(folder: Path) -> None:
     from sepose.cli import main
-    from sepose.synthetic.walk import HEIGHT, write_walk
+    from sepose.synthetic.walk import FIRST_BOX, HEIGHT, write_walk
 
     write_walk(clip := folder / "walk.mp4")
-    command = [
-        "predict",
-        str(clip),
-        "-o",
-        str(folder / "walk"),
-        "--analyse",
-        "--height",
-        str(HEIGHT),
-    ]
+    command = ["predict", str(clip), "-o", str(folder / "walk"), "--height", str(HEIGHT)]
+    # A detector of real people is unsure of a drawing, and would have to be downloaded.
+    command += ["--analyse", "--box", *map(str, FIRST_BOX)]
     print(f"Rendered {clip}, which is synthetic. Running: sepose {shlex.join(command)}")
     main([*command, "--overwrite"])
 

@@ -37,7 +37,7 @@ _TURNS: dict[str, tuple[Range, Range, Range]] = {
     "hip": ((-65, 20), (-10, 10), (-3, 30)),
     "knee": ((0, 80), (0, 0), (0, 0)),
 }
-STRIDE_SECONDS, _STRIDE_METRES = 1.1, 1.2
+STRIDE_SECONDS, _STRIDE_METRES = 1.1, 1.38
 _PEAKS = (0.15, 0.62, 0.73)  # shares of a stride: the knee gives, the foot pushes, the knee lifts
 
 

@@ -110,7 +110,7 @@ class PoseCrop:
         wanted = max(tuned.margin * reach, min(tuned.least_side * height, 2 * reach))
         zoom = _beyond(np.log(wanted / side), slack * tuned.zoom_slack)
         if self._fitted:  # joints that go unseen for a moment must not take the crop with them
-            zoom = max(zoom, -tuned.zoom_slack)
+            zoom = np.maximum(zoom, -tuned.zoom_slack)
         middle = boxes.centre(self.box)
         middle = middle + _beyond(boxes.centre(extent) - middle, slack * tuned.slack * side)
         self.box, self._fitted = boxes.around(middle, side * np.exp(zoom)), True

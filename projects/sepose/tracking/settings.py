@@ -24,7 +24,7 @@ class TrackerSettings:
     crowded: float = 0.2  # the share of a box that another must cover
     crowd_doubt: float = 0.1  # the share of the usual doubt that a newcomer's box may have there
     sudden_change: float = 0.35  # of look, between two frames
-    same_pose: float = 0.03  # the median distance between two poses of one body
+    same_pose: float = 0.02  # the median distance between two poses of one body
     zoom_weight: float = 0.4  # in the cost of a match, where distance and look weigh 1
 
     # When a pose has gone wrong

@@ -214,8 +214,8 @@ def test_a_cameras_frames_are_checked():
             list(predictor.stream(frames, box=BOX))
 
 
-def test_the_demos_walk_is_found_followed_and_analysed(tmp_path, monkeypatch):
-    monkeypatch.setattr(walk, "SECONDS", 2)
+def test_the_demos_walk_is_followed_and_analysed(tmp_path, monkeypatch):
+    monkeypatch.setattr(walk, "FRAMES", 60)
     run("demo", "--video", "--work-dir", tmp_path)
     joints = [row["keypoint"] for row in rows_of(tmp_path / "walk")[:23]]
     legs = [f"{side}_{part}" for part in ("hip", "knee", "ankle") for side in ("left", "right")]
