@@ -5,11 +5,11 @@ import io
 import json
 import os
 import shlex
-import tempfile
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -87,7 +87,8 @@ def finetune(request: Request) -> None:
     learning, held = skeleton.arranged(learning), skeleton.arranged(held)
     if not held:
         raise InputError(f"{request.labels[0]}: no joint is labelled in enough images to test it")
-    subject = request.subject or likely_subject(kind, skeleton, facts.subject)
+    guess = facts.subject if request.keep_joints else likely_subject(kind, skeleton, facts.subject)
+    subject = request.subject or guess
     whole = subject != facts.subject if request.train_backbone is None else request.train_backbone
     print(_plan(skeleton, subject, whole, len(learning), len(held)))
     if len(learning) < _FEW:
@@ -114,7 +115,7 @@ def finetune(request: Request) -> None:
     # Nothing takes its place in the folder until all of it is ready.
     with (
         replacing(request.output / CONFIG) as config,
-        tempfile.TemporaryDirectory(".partial", ".", request.output) as staging,
+        TemporaryDirectory(".partial", ".", request.output, ignore_cleanup_errors=True) as staging,
     ):
         config.write_text(text, "utf-8")
         for name, people in ((TRAIN, learning), (HELD_BACK, held)):
@@ -139,7 +140,8 @@ def _check_request(request: Request) -> None:
         raise InputError("--steps must be 1 or more, and --held-back between 0 and 1")
     if request.output.is_file():
         raise InputError(f"{request.output}: it is a file, but -o takes a folder")
-    inputs = {Path(p).resolve() for p in (*request.labels, request.model, request.checkpoint or "")}
+    sources = [*map(str, request.labels), request.model, request.checkpoint or ""]
+    inputs = {Path(source).resolve() for source in sources}
     for path in (request.output / name for name in _FILES if not request.check):
         if path.resolve() in inputs:
             raise InputError(f"{path}: the results would replace it. Choose another folder with -o")
@@ -234,6 +236,8 @@ def _train(cfg: Config, weights: dict, skeleton: Skeleton, folder: Path) -> tupl
     move_data_root(cfg, folder)
     cfg.work_dir, cfg.load_from = str(folder / "training"), str(folder / WEIGHTS)
     cfg.log_level, cfg.default_hooks.checkpoint = "ERROR", None
+    if cfg.get("visualizer"):  # later runs in this process inherit it, when `folder` has gone
+        cfg.visualizer.vis_backends = None
     cfg.randomness = {"seed": 0}
     cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
     torch.save(weights, cfg.load_from)

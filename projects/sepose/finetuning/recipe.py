@@ -68,7 +68,7 @@ def config_text(start: Any, recipe: Recipe, folder: Path, images: Path) -> str:
     warm_up = {"type": "LinearLR", "start_factor": 0.1, "end": 10, "by_epoch": False}
     decay = {**warm_up, "start_factor": 1.0, "end_factor": 0.01, "end": recipe.steps + 1}
     accuracy = {"type": "PCKAccuracy", "thr": PCK_THRESHOLD}
-    people = {"type": "CocoDataset", "data_root": _Name("data_root")}
+    people: dict = {"type": "CocoDataset", "data_root": _Name("data_root")}
     people |= {"data_prefix": {"img": images.as_posix()}, "metainfo": _Name("metainfo")}
 
     def loader(file: str, pipeline: str, sampler: dict, **options: Any) -> dict:

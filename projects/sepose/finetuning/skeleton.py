@@ -12,7 +12,7 @@ from sepose.labels.picture import Example
 from sepose.skeleton import plain_name
 
 _PEOPLE = ("person", "people", "human", "athlete", "player")
-_ANIMAL_PART = re.compile("tail|paw|snout|hoof|hooves|wing(?<!swing)|beak|withers|whisker|antenna")
+_ANIMAL_PART = re.compile("(?<!pony)tail(?!_?bone)|paw|snout|hoof|(?<!s)wing|beak|withers|whisker")
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,8 @@ def join_skeletons(
 
 def likely_subject(kind: Category, skeleton: Skeleton, start: str) -> str:
     """What the boxes hold, where the starting model's hold a `start`."""
-    if any(_ANIMAL_PART.search(plain_name(joint)) for joint in kind.joints):
-        return "animal"
     if kind.name.lower() in _PEOPLE:
         return "person"
+    if any(_ANIMAL_PART.search(plain_name(joint)) for joint in kind.joints):
+        return "animal"
     return kind.name if skeleton.is_new.all() else start

@@ -75,7 +75,7 @@ def _columns(rows: Iterator[list[str]]) -> tuple[int, list[tuple[str, str, str]]
 
 
 def _pose(values: dict[tuple[str, str, str], float], who: str, joints: list[str]) -> list[float]:
-    pose = []
+    pose: list[float] = []
     for joint in joints:
         x, y = (values.get((who, joint, axis), math.nan) for axis in "xy")
         pose += [0, 0, 0] if math.isnan(x) and math.isnan(y) else [x, y, 2]

@@ -106,7 +106,7 @@ def test_a_joint_answers_as_the_one_that_it_came_from(head):
 @pytest.mark.parametrize(
     ("name", "joints", "subject"),
     [
-        ("golfer", [*COCO_JOINTS, "swing_top"], "person"),
+        ("golfer", [*COCO_JOINTS, "swing_top", "tailbone"], "person"),
         ("Skeleton-0", ["nose", "leftear", "rightear", "tailbase"], "animal"),
         ("barbell", ["near_end", "far_end"], "barbell"),
     ],
