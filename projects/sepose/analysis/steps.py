@@ -19,6 +19,7 @@ _SLOWEST = 0.25  # leg lengths a second
 # A foot is down below these shares of the body's speed over the ground.
 _STRIKE_SPEED = 0.6
 _LIFT_OFF_SPEED = {"walk": 0.8, "run": 0.4}
+_DOUBLE_SUPPORT = 0.1  # of a step; about a fifth in a walk, and under zero in a run
 
 
 @dataclass(frozen=True)
@@ -55,19 +56,23 @@ def find_bouts(body: Body, activity: str | None = None) -> list[Bout]:
         on_the_spot = -ground > speed / 2
         if not speed > _SLOWEST or ground > speed / 2 or (on_the_spot and len(frames) < 3):
             continue
-        kind = activity or _walk_or_run(body, frames)
         edges = np.r_[2 * passings[0] - passings[1], passings, 2 * passings[-1] - passings[-2]]
         landing = np.r_[1 - swinging[0], swinging]
-        strikes, lift_offs = np.full((2, len(landing)), np.nan)
+        strikes = np.full(len(landing), np.nan)
+        lift_offs = {kind: strikes.copy() for kind in _LIFT_OFF_SPEED}
         for step, side in enumerate(landing):
             within = between(body.times, edges[step], edges[step + 1])
             times = body.times[within]
             rear = rears[side, within, 0] - ground
             strikes[step] = _end_of_swing(times, rear / speed, _STRIKE_SPEED)
             toe = length(toes[1 - side, within] - [ground, 0])
-            lift_offs[step] = _end_of_swing(times[::-1], toe[::-1] / speed, _LIFT_OFF_SPEED[kind])
+            for kind, level in _LIFT_OFF_SPEED.items():
+                lift_offs[kind][step] = _end_of_swing(times[::-1], toe[::-1] / speed, level)
+        # Both feet down is a surer sign than the hips, which rise by only a few pixels.
+        overlap = median_of_known((lift_offs["run"] - strikes) / np.diff(edges))
+        kind = activity or ("walk" if overlap > _DOUBLE_SUPPORT else _walk_or_run(body, frames))
         if (~np.isnan(strikes)).sum() > 1:
-            bouts.append(Bout(kind, passings, landing, strikes, lift_offs, speed, -ground))
+            bouts.append(Bout(kind, passings, landing, strikes, lift_offs[kind], speed, -ground))
     return bouts
 
 
