@@ -103,6 +103,10 @@ class Track:
         # At the frame's edge, a box and its colours show only a part of somebody.
         if self.visible and self.is_at_edge() and boxes.nesting(box, self.box) > 0.7:
             return min(float(cost), 0.7)
+        # Glare or a tuck can change both, but nobody else takes a lone person's place so soon.
+        lately = time - self.last_seen <= self._tuned.pursuit
+        if lately and not self.among_others and boxes.nesting(box, self.box) > 0.3:
+            return min(float(cost), 0.7 + float(cost) / 100)
         return float(cost)
 
     def is_at_edge(self) -> bool:
