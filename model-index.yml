@@ -41,6 +41,12 @@ Models:
     Config: configs/sepose_res50_mpii.py
     Metadata:
       Training Data: MPII
+  - Name: athlete
+    In Collection: Steady models
+    Config: configs/athlete.py
+    Metadata:
+      Training Data: [LSP Extended, COCO]
+      Training Time: About 1 hour on one core of an Intel Xeon, with configs/athlete_recipe.py
   - Name: starter
     In Collection: Steady models
     Config: configs/starter.py
