@@ -28,6 +28,8 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
         "configs/paper/lsp/ours.py",
         "experiments/comparison/page.html",
         "analysis/report.html",
+        "athlete.safetensors",
+        "NOTICE",
     ):
         assert (tmp_path / "site/sepose" / file).is_file()
 

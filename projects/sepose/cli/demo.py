@@ -31,9 +31,9 @@ def _analyse_walk(folder: Path) -> None:
     write_walk(clip := folder / "walk.mp4")
     command = ["predict", str(clip), "-o", str(folder / "walk"), "--height", str(HEIGHT)]
     # A detector of real people is unsure of a drawing, and would have to be downloaded.
-    command += ["--analyse", "--box", *map(str, FIRST_BOX)]
+    command += ["--analyse", "--overwrite", "--box", *map(str, FIRST_BOX)]
     print(f"Rendered {clip}, which is synthetic. Running: sepose {shlex.join(command)}")
-    main([*command, "--overwrite"])
+    main(command)
 
 
 def _compare_models(folder: Path) -> None:

@@ -25,8 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("-o", "--output", type=Path, required=True, metavar="OUT", help="a folder")
     add(
         "--model",
-        default="athlete",
-        help="athlete, starter, a config, an alias such as body26, or an ONNX file",
+        help="athlete (the default), starter, a config, an alias such as body26, or an ONNX file",
     )
     add("--checkpoint", metavar="FILE", help="the model's weights, unless MMPose publishes them")
     add("--detector", default="detr", help="an mmdet config; the default is the built-in DETR")
@@ -107,8 +106,10 @@ def _run_batch(job: Job, inputs: dict[Path, Path], options: Namespace) -> None:
 
 
 def _predictor(options: Namespace) -> Predictor:
+    # Weights with no model have always meant the starter's.
+    model = options.model or ("starter" if options.checkpoint else "athlete")
     predictor = Predictor(
-        options.model,
+        model,
         options.checkpoint,
         detector=options.detector,
         detector_checkpoint=options.detector_checkpoint,
@@ -120,6 +121,6 @@ def _predictor(options: Namespace) -> Predictor:
         person_score=options.person_score,
     )
     predictor.describe(detecting=options.box is None)  # a bad detector fails once, not per file
-    if options.model == "starter":
+    if model == "starter":
         print("The starter model is small, and has no feet. For analysis, use --model athlete.")
     return predictor

@@ -15,6 +15,7 @@ from sepose.tracking.track import Track
 _OTHER_TURNS = (90.0, -90.0, 180.0)
 _UPRIGHT_BIAS = 0.15  # the score by which an upside-down crop must win, as few people are so
 _LOYALTY = 0.05  # and that by which any must beat the crop in use
+_BUST = 6  # joints
 _SAME_BOX = 0.45  # the overlap that shows a pose to be of the person who was detected
 
 
@@ -72,7 +73,10 @@ class Poser:
                 np.array([track.expected for track in tracks]),
             )
             for track, pose in zip(tracks, poses, strict=True):
-                track.pose = with_feet_on_their_legs(np.nan_to_num(pose), self.model.joints)
+                # A joint that the model does not give lies just outside the frame.
+                track.pose = np.where(np.isfinite(pose).all(1, keepdims=True), pose, [-1, -1, 0])
+                if self.tuned.hold:
+                    track.pose = with_feet_on_their_legs(track.pose, self.model.joints)
 
 
 class SelfFramingPoser(Poser):
@@ -91,7 +95,8 @@ class SelfFramingPoser(Poser):
         for track in tracks:
             if abs(track.crop.turn) > 120:  # a mistake would confirm itself in the next frame
                 self._try(track, track.crop.box, [0.0], track.box, image)
-        return holding and all(map(self.is_believable, tracks))
+        whole = (track for track in tracks if track.usual_score >= self.tuned.believable)
+        return holding and all(self.score(track) >= self.tuned.believable for track in whole)
 
     def confirm(self, track: Track, detected: np.ndarray, image: np.ndarray) -> None:
         fits = track.visible and boxes.overlap(track.pose_box(), detected) > _SAME_BOX
@@ -121,7 +126,10 @@ class SelfFramingPoser(Poser):
         return self.score(track) >= self.tuned.sure
 
     def is_believable(self, track: Track) -> bool:
-        return self.score(track) >= self.tuned.believable
+        """By their limbs, or by a sure head and shoulders."""
+        best, best_limbs = np.sort(track.pose[:, 2])[-_BUST:], np.sort(track.pose[self._limbs, 2])
+        bust = best.mean() >= self.tuned.sure and best_limbs[-2:].mean() >= self.tuned.believable
+        return bool(bust or self.score(track) >= self.tuned.believable)
 
     def settle(self, track: Track, image: np.ndarray) -> None:
         track.usual_score = max(track.usual_score, self.score(track))

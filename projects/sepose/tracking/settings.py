@@ -22,7 +22,7 @@ class TrackerSettings:
     max_gap: float = 1.5  # for which a hidden person keeps their number
     memory: float = 0.3  # over which velocity is averaged
     crowded: float = 0.2  # the share of a box that another must cover
-    crowd_doubt: float = 0.1  # the share of the usual doubt that a newcomer's box may have there
+    crowd_doubt: float = 0.1  # the share of the usual doubt that a new box in a known one may have
     sudden_change: float = 0.35  # of look, between two frames
     same_pose: float = 0.02  # the median distance between two poses of one body
     zoom_weight: float = 0.4  # in the cost of a match, where distance and look weigh 1

@@ -9,7 +9,7 @@ from sepose.tracking.looks import look_of, unlikeness
 from sepose.tracking.settings import TrackerSettings
 
 _FLESH = 0.05  # of a pose's side, by which a body reaches past its joints
-_EDGE_DOUBT = 3  # times the least score, for a joint at the frame's edge
+_EDGE_DOUBT, _EDGE_ENOUGH = 3, 0.6  # a joint at the edge needs that many least scores, or this
 
 
 class Track:
@@ -43,8 +43,10 @@ class Track:
         points = self.pose[:, :2]
         room = np.minimum(points + 1, self._size - points).min(1)
         # Models put a joint that lies beyond the edge just inside it.
-        doubt = np.where(room < _FLESH * boxes.side(self.box), _EDGE_DOUBT, 1)
-        shown = (room > 0) & (self.pose[:, 2] >= doubt * self._tuned.min_score)
+        least = self._tuned.min_score
+        at_edge = max(least, min(_EDGE_DOUBT * least, _EDGE_ENOUGH))
+        needed = np.where(room < _FLESH * boxes.side(self.box), at_edge, least)
+        shown = (room > 0) & (self.pose[:, 2] >= needed)
         return np.where(shown[:, None], points, np.nan)
 
     def advance(self, before: np.ndarray, image: np.ndarray, time: float) -> bool:

@@ -16,23 +16,28 @@ from sepose.tracking.settings import TrackerSettings
 from sepose.tracking.track import Track
 from sepose.tracking.watching import Watcher
 
+_NESTED = 0.5
 _SMALL = 0.1  # of the frame's longer side: such a person may show only in a tile
 
 
 class BoxFollower:
-    """Follows the one person who starts in `box`, with no detector."""
+    """Follows the one person who starts in `box`, with no detector.
 
-    cut = False
+    After a cut, only somebody in the same place and colours is taken for them.
+    """
 
     def __init__(self, model: PoseModel, tuned: TrackerSettings, box: np.ndarray) -> None:
         self._poser, self._tuned, self._box = poser_for(model, tuned), tuned, box
         self._track: Track | None = None
-        self._before = np.empty(0)
+        self._before, self._watcher = np.empty(0), Watcher()
+        self.cut = self._wary = False
 
     def __call__(self, image: np.ndarray, time: float) -> list[Track]:
         poser, tuned, track = self._poser, self._tuned, self._track
         before, self._before = self._before, image.copy()
-        if track and track.visible and before.shape == image.shape:
+        self.cut = self._watcher.see(image) and before.size > 0
+        self._wary |= self.cut and track is not None
+        if track and track.visible and not self.cut:
             track.advance(before, image, time)
             holding = poser.follow([track], image)
             if not holding and not isinstance(track.crop, HeldCrop):
@@ -43,10 +48,11 @@ class BoxFollower:
             holding = self._look_again(track, track.box, image)
         alike = unlikeness(track.look, look_of(image, track.box)) < tuned.sudden_change
         enough = 3 * (track.pose[:, 2] >= tuned.min_score).sum() >= len(track.pose)
-        track.visible = bool(enough and (holding or alike or poser.is_sure(track)))
+        trusted = not self._wary and (holding or poser.is_sure(track))
+        track.visible = bool(enough and (alike or trusted))
         if not track.visible:
             return []
-        self._track = track
+        self._track, self._wary = track, False
         poser.settle(track, image)
         track.remember(time, clear=True)
         return [track]
@@ -175,10 +181,12 @@ class Tracker:
             if column not in matches.values() and box[4] >= tuned.person_score:
                 track = Track(box[:4], image, time, len(poser.model.joints), tuned)
                 track.visible, track.among_others = False, self._is_crowded(track)
-                if track.among_others and 1 - box[4] > tuned.crowd_doubt * (1 - tuned.person_score):
+                doubtful = 1 - box[4] > tuned.crowd_doubt * (1 - tuned.person_score)
+                known = (other.box for other in self._visible() if other.person >= 0)
+                if doubtful and any(boxes.nesting(box, other) > _NESTED for other in known):
                     continue  # detectors give second boxes to people who overlap
                 poser.confirm(track, box[:4], image)
-                track.visible = poser.is_believable(track)
+                track.visible = poser.is_believable(track) or not track.among_others
                 self._tracks.append(track)
                 detected.append(track)
         return detected

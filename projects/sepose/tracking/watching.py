@@ -12,6 +12,7 @@ _CHANGE = 20  # grey levels, above a codec's noise
 _LEAST_PIXELS = 8  # of the small copy: a third of somebody who is 100 px tall in a 4K frame
 _HALO = 0.15  # of a box's side, for hair, clothes and shadow
 _GLANCE = (32, 18)
+_BLANK = 1  # grey levels of spread
 _CUT_CHANGE, _CUT_LIKENESS, _CUT_SURPRISE = 15, 0.6, 2.5
 
 
@@ -33,11 +34,14 @@ class Watcher:
             self._shape: tuple[int, ...] = image.shape
             self.reset()
             return True
+        if self._glance.std() < _BLANK:  # a dropped frame or a fade; what follows may be a cut
+            self._glance = before
+            return False
         last, self._last_change = self._last_change, cv2.absdiff(before, self._glance).mean()
         # A quick pan changes much in every frame, and a flash leaves the picture's layout alone.
         if self._last_change < max(_CUT_CHANGE, _CUT_SURPRISE * last):
             return False
-        flat = min(before.std(), self._glance.std()) < 1
+        flat = before.std() < _BLANK
         return flat or np.corrcoef(before.ravel(), self._glance.ravel())[0, 1] < _CUT_LIKENESS
 
     def explain(self, people: Iterable[np.ndarray]) -> None:

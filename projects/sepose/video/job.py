@@ -131,6 +131,10 @@ class Job:
         if not people:
             who = "nobody" if self.person is None else f"no person {self.person}"
             warnings.warn(f"{source}: {who} was found in it", stacklevel=1)
+        if cuts := saved.record["cuts"]:
+            lone = self.box is not None or self.person is not None
+            effect = "the chosen person may be lost" if lone else "everybody gets a new number"
+            warnings.warn(f"{source}: frame {cuts[0]} begins a new shot, so {effect}", stacklevel=1)
         saved.export(self.exports, self.overwrite)
         if self.smoothing and saved.record["fps"]:
             filter_results(saved, self.smoothing, self.exports, self.overwrite)

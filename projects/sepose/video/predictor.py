@@ -238,11 +238,13 @@ def _checked_frames(pairs: Iterable[tuple[float, np.ndarray]]) -> Iterator[Frame
 
 
 def _filtered(frames: Iterator[PoseFrame], hertz: float) -> Iterator[PoseFrame]:
-    filters: dict[int, OneEuro] = {}
+    filters: dict[int, tuple[float, OneEuro]] = {}
     for frame in frames:
         for number, person in frame.people.items():
-            if number not in filters:
-                filters[number] = OneEuro(hertz, len(person.scores))
-            filtered = filters[number](frame.time, person.keypoints)
+            smooth = filters[number][1] if number in filters else OneEuro(hertz, len(person.scores))
+            filters[number] = frame.time, smooth
+            filtered = smooth(frame.time, person.keypoints)
             frame.people[number] = Person(person.keypoints, person.scores, filtered)
+        gap = TrackerSettings.max_gap
+        filters = {n: kept for n, kept in filters.items() if frame.time - kept[0] <= gap}
         yield frame

@@ -71,10 +71,17 @@ def test_a_video_gives_every_file_and_python_gives_the_same(clip, tmp_path, caps
     assert "earlier results" in refusal(main, "predict", clip, "-o", tmp_path, *FOLLOW)
     (tmp_path / "notes.txt").touch()
     part = ("--start", 0.1, "--end", 0.2, "--capture-fps", 240, "--no-overlay", "--overwrite")
-    run("predict", clip, "-o", tmp_path, *FOLLOW, *part, "--no-refine", "--model", "starter")
+    run("predict", clip, "-o", tmp_path, *FOLLOW, *part, "--no-refine", "--checkpoint", "starter")
     assert "no feet" in capsys.readouterr().out
     assert [row["keypoint"] for row in rows_of(tmp_path)[:14]] == joints[:14]
-    kept = {"keypoints.csv", "frames.csv", "run.json", "trajectories", "notes.txt"}
+    kept = {
+        "keypoints.csv",
+        "frames.csv",
+        "run.json",
+        "trajectories",
+        "notes.txt",
+        "corrections.txt",
+    }
     assert {path.name for path in tmp_path.iterdir()} == kept
     moments = {int(row["frame"]): float(row["time"]) for row in rows_of(tmp_path)}
     assert moments == pytest.approx({n: n / 240 for n in (3, 4, 5)}, abs=1e-6)

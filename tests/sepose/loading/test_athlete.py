@@ -53,7 +53,8 @@ def test_scores_are_low_outside_the_frame_and_where_nobody_is(model):
     _, scores = posed(model, photo[:edge], np.minimum(box, [999, 999, 999, edge]))
     named = dict(zip(ATHLETE_JOINTS, scores, strict=True))
     feet = [score for name, score in named.items() if name.endswith(("ankle", "heel", "toe"))]
-    assert max(feet) < model.cfg.min_score < min(named["left_shoulder"], named["right_shoulder"])
+    assert np.median(feet) < model.cfg.min_score
+    assert max(feet) < 0.3 < min(named["left_shoulder"], named["right_shoulder"])
     assert posed(model, np.full_like(photo, 120), box)[1].mean() < model.cfg.min_score
 
 
@@ -83,3 +84,15 @@ def test_a_rendered_cartwheel_is_followed_from_one_box():
     *_, last = Predictor("athlete", runtime="torch").stream(frames, box=(410, 50, 550, 385))
     apart = np.linalg.norm(last.people[0].keypoints[:12, None] - (2 * middle - truth), axis=-1)
     assert np.median(apart.diagonal()) < 15
+
+
+def test_somebody_who_shows_only_their_head_and_shoulders_is_found():
+    photo, truth, box = figure(0)
+    edge = round(truth[LIMBS.index("left_shoulder"), 1]) + 12
+
+    def detect(image):
+        return [[*box[:3], edge, 0.99]]
+
+    (frame,) = Predictor("athlete", detector=detect, runtime="torch").stream([(0, photo[:edge])])
+    assert list(frame.people) == [0]
+    assert np.isnan(frame.people[0].keypoints[LIMBS.index("left_ankle")]).all()

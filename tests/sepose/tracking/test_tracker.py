@@ -214,3 +214,36 @@ def test_a_box_is_followed_with_no_detector_and_is_empty_once_they_go(scene):
     assert boxes.centre(track.box)[0] == pytest.approx(40 + 7 * 49, abs=5)
     assert follow(scene.draw([]), 50 / 30) == []
     assert follow(scene.draw([Block(383)]), 51 / 30) == [track]
+
+
+def test_a_box_does_not_pass_to_a_stranger_at_a_cut(scene):
+    follow = BoxFollower(scene, TrackerSettings(0.2), np.array([100.0, 50, 140, 150]))
+    assert follow(scene.draw([Block(120)]), 0)
+    scene.backdrop = 255 - scene.backdrop[::-1]
+    after = [(follow(scene.draw([Block(120, BLUE)]), n / 30), follow.cut) for n in (1, 2)]
+    assert after == [([], True), ([], False)]
+
+
+def test_a_black_frame_is_a_gap_and_no_cut(scene):
+    tracker, found = scene.tracker(), []
+    for number in range(6):
+        image = scene.draw([Block(120)] * (number != 3)) * (number != 3)
+        found.append([track.person for track in tracker(image, number / 30)])
+    assert found == [[0]] * 3 + [[]] + [[0]] * 2
+
+
+def test_a_newcomer_who_overlaps_somebody_needs_no_surer_box(scene):
+    def detect(image):
+        return [[*box[:4], 0.7] for box in scene.detect(image)]
+
+    frames = [[Block(120)], [Block(120), Block(150, BLUE)]]
+    assert numbers(scene.run(frames, detect=detect, detect_every=1)) == [[0], [0, 1]]
+
+
+def test_a_sure_joint_at_the_edge_is_seen_and_one_that_is_not_given_is_not(scene, monkeypatch):
+    pose = Scene._pose
+    holed = np.where(np.arange(14)[:, None] == 13, [np.nan, np.nan, 0], 0)
+    monkeypatch.setattr(Scene, "_pose", lambda *arguments: pose(*arguments) + holed)
+    scene.min_score = 0.5
+    (track,) = scene.tracker()(scene.draw([Block(120, y=150)]), 0)
+    assert np.flatnonzero(np.isnan(track.seen[:, 0])).tolist() == [13]
