@@ -12,6 +12,7 @@ _PARTS = {
     "arms": ("shoulder", "elbow", "wrist", "hand", "thumb", "finger", "pinky", "index", "arm"),
 }
 FACE = "face"
+_WIDE = 0.1  # bodies
 _APART = 3.5  # deviations of the noise
 _MOST_SURPRISE = 12  # squared deviations: where neither order fits, neither is favoured
 
@@ -35,12 +36,43 @@ def swap_sides(values: np.ndarray, pairs: np.ndarray, swapped: np.ndarray) -> np
 
 
 def find_swaps(
-    times: np.ndarray, limbs: np.ndarray, sizes: np.ndarray, settings: Settings
+    times: np.ndarray,
+    points: np.ndarray,
+    joints: Sequence[str],
+    sizes: np.ndarray,
+    settings: Settings,
+) -> dict[str, np.ndarray]:
+    """For each of `paired_joints`, the frames of (T, K, 2) `points` in which to exchange it."""
+    pairs = paired_joints(joints)
+    found = {limb: np.zeros(len(times), bool) for limb in pairs}
+    for limb in (limb for limb in ("arms", "legs") if limb in pairs):
+        # With the arms mended, a swap of the legs should not twist a trunk that faces the camera.
+        twist = _squareness(points, joints, sizes) * (limb == "legs")
+        rates = settings.swapped_cost + settings.twist_cost * twist
+        found[limb] = _swaps(times, points[:, pairs[limb]], sizes, rates, settings)
+        points = swap_sides(points, pairs[limb], found[limb])
+    return found
+
+
+def _squareness(points: np.ndarray, joints: Sequence[str], sizes: np.ndarray) -> np.ndarray:
+    """1 where the hips and the shoulders are wide and run the same way, and 0 side-on."""
+    names = list(map(plain_name, joints))
+    ends = [f"{side}_{part}" for side in ("left", "right") for part in ("hip", "shoulder")]
+    if not set(ends) <= set(names):
+        return np.zeros(len(points))
+    left, right = np.split(points[:, list(map(names.index, ends))], 2, axis=1)
+    widths = np.nan_to_num((left - right).prod(1).sum(-1) / (_WIDE * sizes) ** 2)
+    return np.interp(widths, [0.25, 1], [0, 1])
+
+
+def _swaps(
+    times: np.ndarray, limbs: np.ndarray, sizes: np.ndarray, rates: np.ndarray, settings: Settings
 ) -> np.ndarray:
     """Which frames of (T, 2, N, 2) left and right joints to exchange, for the likeliest motion.
 
     Legs that cross keep their speeds, and legs that swap do not, so each step is judged by the one
-    before it. Motion cannot say which side is which, so the model is taken to be mostly right.
+    before it. Motion cannot say which side is which, so the model is taken to be mostly right:
+    each second of a swap costs that frame's `rates`.
     """
     swapped = np.zeros(len(times), bool)
     seen = np.flatnonzero((~np.isnan(limbs[..., 0])).all(1).any(1))
@@ -50,7 +82,7 @@ def find_swaps(
     noise = max(settings.least_noise, _noise(limbs, sizes))
     costs = _step_costs(times[seen], limbs, sizes, noise, settings)
     costs[..., 1] += settings.swap_cost
-    path = _cheapest_path(costs, settings.swapped_cost * np.median(np.diff(times)))
+    path = _cheapest_path(costs, rates[seen] * np.median(np.diff(times)))
     # Where one limb hides the other throughout, a swap would only be fitting the noise.
     gaps = np.nanmedian(np.linalg.norm(limbs[:, 0] - limbs[:, 1], axis=-1), 1) / sizes
     spans = np.cumsum(np.diff(path, prepend=False))
@@ -92,10 +124,10 @@ def _noise(limbs: np.ndarray, sizes: np.ndarray) -> float:
     return float(np.median(jerks) / np.sqrt(80 * np.log(2))) if len(jerks) else 0.0
 
 
-def _cheapest_path(costs: np.ndarray, swapped_cost: float) -> np.ndarray:
+def _cheapest_path(costs: np.ndarray, swapped_costs: np.ndarray) -> np.ndarray:
     """Viterbi's algorithm. A state is 2 × (the frame is swapped) + (the sides just flipped)."""
-    totals, origins = [0, np.inf, swapped_cost, np.inf], []
-    for cost in costs.tolist():
+    totals, origins = [0, np.inf, swapped_costs[0], np.inf], []
+    for cost, swapped_cost in zip(costs.tolist(), swapped_costs[1:].tolist(), strict=True):
         best = []
         for swapped, flip in ((0, 0), (0, 1), (1, 0), (1, 1)):
             last = 2 * (swapped ^ flip)

@@ -13,7 +13,7 @@ from sepose.refining.joining import find_joins
 from sepose.refining.judging import judge, moments_of, warnings_about
 from sepose.refining.scales import body_sizes, confidences
 from sepose.refining.settings import MAX_GAP, Settings
-from sepose.refining.sides import FACE, find_swaps, paired_joints, swap_sides
+from sepose.refining.sides import find_swaps, paired_joints, swap_sides
 from sepose.refining.smoothing import smooth
 from sepose.results.table import FILLED, REPAIRED, SEEN, Table, Track
 from sepose.results.trust import Moment, Trust
@@ -77,11 +77,9 @@ def _refine_track(
     times, poses = track.times + _CUT * np.searchsorted(cuts, track.times, "right"), track.poses
     sizes = body_sizes(times, track.points)
     exchanged, moments = np.zeros(track.marks.shape, bool), []
+    swaps = find_swaps(times, track.points, joints, sizes, settings)
     for limb, pairs in paired_joints(joints).items():
-        found = np.zeros(len(times), bool)
-        if limb != FACE:
-            found = find_swaps(times, poses[:, pairs, :2], sizes, settings)
-        asked = track.marks[:, pairs[0, 0]] & SWAP > 0
+        found, asked = swaps[limb], track.marks[:, pairs[0, 0]] & SWAP > 0
         poses = swap_sides(poses, pairs, found ^ asked)
         exchanged[np.ix_(found ^ asked, pairs.ravel())] = True
         moments += moments_of(track.times, found & ~asked, f"left and right {limb} were exchanged")

@@ -159,3 +159,20 @@ def test_any_pattern_of_gaps_and_times_gives_finite_points_with_true_marks():
         assert not np.isinf(table.poses).any()
         assert (table.marks[found & ~given] != 0).all()
         assert not table.marks[~found].any()
+
+
+def test_legs_are_not_swapped_against_the_shoulders_of_somebody_who_faces_the_camera():
+    points = np.repeat(TRUTH[:1], len(TIMES), 0)
+    spread = np.clip(np.abs(TIMES - 1) * 6, 0, 1)[:, None]  # the legs meet for an instant
+    for sign, arm, leg in zip((1, -1), ARMS, LEGS, strict=True):
+        points[:, arm, 0], points[:, leg, 0] = sign * 35, sign * spread * [25, 40, 55]
+    points[42:48, LEGS, 0] *= np.linspace(1, -1, 6)[
+        :, None, None
+    ]  # they drift across, and leap back
+    points = noisy(points, 1)
+
+    def twisted(**settings):
+        hips = refined(points, settings=Settings(**settings)).points[:, LEGS[:, 0], 0]
+        return (hips[:, 0] < hips[:, 1] - 10).sum()
+
+    assert twisted() <= 3 < 10 < twisted(twist_cost=0)
