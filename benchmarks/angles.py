@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 
 from sepose.analysis.angles import angles
-from sepose.analysis.body import SIDES, Body, length
+from sepose.analysis.body import Body, length
 from sepose.results.deriving import Saved
 from sepose.results.folder import KEYPOINTS, REFINED
-from sepose.skeleton import plain_name
+from sepose.skeleton import SIDES, plain_name
 
 JOINTS = ("knee", "hip")
 

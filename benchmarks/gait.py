@@ -15,10 +15,11 @@ import numpy as np
 from scipy.interpolate import interp1d
 
 from sepose.analysis.angles import angles
-from sepose.analysis.body import SIDES, Body
+from sepose.analysis.body import Body
 from sepose.analysis.events import LIFT_OFF, STRIKE, find_movement
 from sepose.analysis.jumps import GRAVITY
 from sepose.results.table import Table
+from sepose.skeleton import SIDES
 
 PIXELS_A_METRE = 250
 MATCH = 0.15  # seconds within which an event counts as found

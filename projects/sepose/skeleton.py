@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+SIDES = ("left", "right")
 _SIDE = re.compile("^(left|right)", re.IGNORECASE)
 _OTHER_SIDE = {"left": "right", "right": "left"}
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from sepose.analysis.body import SIDES, Body, length
+from sepose.analysis.body import Body, length
 from sepose.analysis.signals import median_of_known, turn_between
+from sepose.skeleton import SIDES
 
 # Each angle, with the parts that it needs.
 FROM_THE_SIDE = {

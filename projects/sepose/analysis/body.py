@@ -16,9 +16,8 @@ from sepose.analysis.signals import (
     without_short_gaps,
 )
 from sepose.media.clock import frame_rate
-from sepose.skeleton import plain_name
+from sepose.skeleton import SIDES, plain_name
 
-SIDES = ("left", "right")
 # Shares of a person's height, from Winter's tables. Widths are between keypoints, not bones.
 LEG, TRUNK = 0.491, 0.288
 _WIDTHS = {"shoulder": 0.2, "hip": 0.12}

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sepose.analysis.body import SIDES, Body
+from sepose.analysis.body import Body
 from sepose.analysis.jumps import Jump, find_jumps
 from sepose.analysis.steps import Bout, find_bouts
+from sepose.skeleton import SIDES
 
 ACTIVITIES = ("walk", "run", "jump")
 STRIKE, LIFT_OFF = "strike", "lift_off"

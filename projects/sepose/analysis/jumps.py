@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.signal import find_peaks
 
-from sepose.analysis.body import SIDES, Body
+from sepose.analysis.body import Body
 from sepose.analysis.signals import between, first_fall, mean_of_known, median_of_known
+from sepose.skeleton import SIDES
 
 GRAVITY = 9.81
 # Gravity in leg lengths a second squared, for legs of 1.1 m to 0.45 m, with room for error.

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sepose.analysis.body import SIDES
 from sepose.analysis.findings import Findings
 from sepose.files import replacing
 from sepose.results.trc import trc_writer
-from sepose.skeleton import marker_names
+from sepose.skeleton import SIDES, marker_names
 
 # The coordinates of Rajagopal's full-body model, each with our angle and its sign.
 _COORDINATES = {

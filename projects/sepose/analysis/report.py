@@ -8,9 +8,9 @@ import numpy as np
 from plotly.offline import get_plotlyjs
 
 from sepose.analysis import summary
-from sepose.analysis.body import SIDES
 from sepose.analysis.findings import Findings
 from sepose.files import replacing
+from sepose.skeleton import SIDES
 
 MOST_LISTED = 20  # jumps, or moments to look at
 

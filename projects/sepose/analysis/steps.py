@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sepose.analysis.body import SIDES, Body, length
+from sepose.analysis.body import Body, length
 from sepose.analysis.signals import between, first_fall, mean_of_known, median_of_known
+from sepose.skeleton import SIDES
 
 _PARTED = 0.12  # leg lengths between the ankles, on each side of a true passing
 _STEP_TIMES = (0.15, 1.5)  # seconds, from sprinting to a shuffle

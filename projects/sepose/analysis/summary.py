@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sepose.analysis.angles import FROM_THE_FRONT, FROM_THE_SIDE
-from sepose.analysis.body import SIDES, Body
+from sepose.analysis.body import Body
 from sepose.analysis.events import Movement
 from sepose.analysis.jumps import Jump
 from sepose.analysis.signals import bridged, mean_of_known, median_of_known, rolling_median
 from sepose.analysis.steps import Bout
+from sepose.skeleton import SIDES
 
 CYCLE_ANGLES = ("hip", "knee", "ankle")
 LEAST_FOR_ASYMMETRY = 2  # steps on each side

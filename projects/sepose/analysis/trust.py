@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sepose.analysis.angles import FROM_THE_SIDE
-from sepose.analysis.body import OBLIQUE, SIDES, Body, length
+from sepose.analysis.body import OBLIQUE, Body, length
 from sepose.analysis.events import Movement
 from sepose.analysis.signals import median_of_known
 from sepose.analysis.summary import gait_bouts, stride_times
+from sepose.skeleton import SIDES
 
 MOST_FILLED = 0.25  # of the legs' keypoints
 FEWEST_FRAMES = 6  # in a contact or a jump, of which one frame's error is then a sixth

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sepose.framing import trunk, turn_of, turned_box
+from sepose.skeleton import SIDES
 from sepose.tracking import boxes
 from sepose.tracking.settings import TrackerSettings
 
@@ -16,7 +17,6 @@ _BONES = (
     ("shoulder", "elbow", 0.186),
     ("elbow", "wrist", 0.146),
 )
-_SIDES = ("left", "right")
 _DEAD_ZONE = 0.005  # less movement than this leaves a held box where it is
 _TOLERANCE = 0.1  # a held box further than this from the person is replaced
 _MARGIN = 1.15  # a held box, over the extent of the keypoints that it is fitted to
@@ -25,7 +25,7 @@ _STIR = 0.025  # until some joint has moved this far, nothing replaces it
 
 def limb_places(joints: Sequence[str]) -> list[int] | None:
     """The places of the 12 limb joints, if the skeleton has them all."""
-    limbs = sorted({f"{side}_{end}" for side in _SIDES for bone in _BONES for end in bone[:2]})
+    limbs = sorted({f"{side}_{end}" for side in SIDES for bone in _BONES for end in bone[:2]})
     return [joints.index(joint) for joint in limbs] if set(limbs) <= set(joints) else None
 
 
@@ -85,9 +85,9 @@ class PoseCrop:
     ) -> None:
         self.box, self.turn = box, turn
         self._joints, self._settings, self._fitted = joints, settings, False
-        ends = [[f"{side}_{a}", f"{side}_{b}"] for side in _SIDES for a, b, _ in _BONES]
+        ends = [[f"{side}_{a}", f"{side}_{b}"] for side in SIDES for a, b, _ in _BONES]
         self._bones = np.vectorize(joints.index)(ends)
-        self._shares = np.array([share for _ in _SIDES for *_, share in _BONES])
+        self._shares = np.array([share for _ in SIDES for *_, share in _BONES])
 
     def carry(self, body: np.ndarray, moves: np.ndarray, seen: np.ndarray) -> None:
         self.fit(seen + np.where(np.isnan(moves), body, moves))

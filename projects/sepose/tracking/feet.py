@@ -4,16 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sepose.skeleton import SIDES
+
 _REACH = {"heel": 0.45, "big_toe": 0.8}  # the furthest from the ankle, over the longest leg bone
-_SIDES = ("left", "right")
 
 
 def with_feet_on_their_legs(pose: np.ndarray, joints: Sequence[str]) -> np.ndarray:
     """A (K, 3) pose in which such a pair is exchanged, and such a single one scores 0."""
     parts = ("hip", "knee", "ankle", *_REACH)
-    if not {f"{side}_{part}" for side in _SIDES for part in parts} <= set(joints):
+    if not {f"{side}_{part}" for side in SIDES for part in parts} <= set(joints):
         return pose
-    pairs = {part: [joints.index(f"{side}_{part}") for side in _SIDES] for part in parts}
+    pairs = {part: [joints.index(f"{side}_{part}") for side in SIDES] for part in parts}
     legs = pose[[pairs["hip"], pairs["knee"], pairs["ankle"]], :2]
     pose, ankles = pose.copy(), legs[-1]
     bone = np.sort(np.linalg.norm(np.diff(legs, axis=0), axis=-1), axis=None)[-2]
