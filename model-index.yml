@@ -52,7 +52,7 @@ Models:
     Config: configs/starter.py
     Metadata:
       Training Data: LSP Extended
-      Training Time: Under 2 hours on one core of an AMD EPYC, for all of docs/models.md's steps
+      Training Time: Under 2 hours on one core of an AMD EPYC, for all of configs/starter.py's steps
   - Name: steady_hrnet_w32_coco
     In Collection: Steady models
     Config: configs/steady_hrnet_w32_coco.py

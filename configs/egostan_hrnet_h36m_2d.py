@@ -26,7 +26,7 @@ model = dict(
             extra=stages,
             init_cfg=dict(type="Pretrained", checkpoint=weights),
         ),
-        transformer=dict(channels=32, map_size=(64, 64), patch=4),
+        transformer=dict(channels=32, map_size=(64, 64), patch=4),  # as in the authors' code
     ),
     head=dict(
         in_channels=32,

@@ -1,4 +1,13 @@
-"""The starter model: the steady recipe, trained on for longer, in boxes of more varied sizes."""
+"""The starter model: the steady recipe, trained on for longer, in boxes of more varied sizes.
+
+The shipped weights took under two hours on one core. Give each training `--amp --data-root DIR`:
+
+    sepose train steady_res18_lsp
+    sepose train starter
+    python tools/pack_weights.py starter work_dirs/starter/epoch_10.pth
+    sepose train starter --work-dir again --cfg-options load_from=starter randomness.seed=1
+    python tools/pack_weights.py starter again/epoch_10.pth
+"""
 
 _base_ = ["./steady_res18_lsp.py"]
 

@@ -1,4 +1,7 @@
-"""A small network on LSP-extended that is trained to be steady, sized for two CPU cores."""
+"""A small network on LSP-extended that is trained to be steady, sized for two CPU cores.
+
+It has no consistency loss between jittered crops: in short runs, one cost accuracy for little gain.
+"""
 
 _base_ = ["./sepose_res18_lsp.py"]
 

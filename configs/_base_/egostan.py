@@ -1,4 +1,15 @@
-"""The appendix's FMT model and schedule, less what depends on the dataset."""
+"""The appendix's FMT model and schedule, less what depends on the dataset.
+
+The appendix stops after 7 validations without a gain, and does not say how often they come. We
+follow the authors' code, which has ten an epoch, and cuts the rate tenfold after 5 without a gain.
+No source settles three points, so we chose: the pose loss is on root-relative joints, Human3.6M
+warms up for 100,000 samples, and Mo2Cap2's pre-training is ten epochs without augmentation.
+
+Every config leaves out that code's mistakes. It pairs files by list position, counts unknown
+actions twice, validates on test data, averages neighbouring positions in Avg and updates frozen
+BatchNorm. On Mo2Cap2, it swaps left and right, leaves test images uncropped and scores the
+unrescaled pose.
+"""
 
 _base_ = ["mmpose::_base_/default_runtime.py"]
 

@@ -30,7 +30,7 @@ def facts_of(model: Any) -> PoseFacts:
 
 
 def usual_min_score(cfg: Config) -> float:
-    """`MIN_SCORE`, on the scale of the config's head."""
+    """`MIN_SCORE`, on the scale of the config's head. Those scales are derived, not measured."""
     head = cfg.model.head.get("pose_cfg", cfg.model.head)
     if not has_scores(cfg):
         return 0

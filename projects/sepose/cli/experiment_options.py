@@ -49,7 +49,8 @@ def add_boxes(parser: ArgumentParser, default_detector: str) -> None:
     source.add_argument(
         "--detector", help=f"detr, yolox or an mmdet config (default: {default_detector})"
     )
-    source.add_argument("--boxes", type=Path, metavar="FILE", help="COCO-format detections")
+    ids = "COCO-format detections; for LSP and MPII, image_id is the number in the photo's name"
+    source.add_argument("--boxes", type=Path, metavar="FILE", help=ids)
     add = parser.add_argument
     add("--detector-checkpoint", metavar="FILE", help="the detector's weights")
     add("--min-score", type=float, default=BoxSource.min_score, help="default: %(default)s")

@@ -18,9 +18,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--keep-joints", action="store_true", help="keep the model's joints that you did not label")
     add("--category", metavar="NAME", help="which skeleton to learn, if the labels have several")
     add("--subject", metavar="NAME", help="'person', or what else the boxes hold")
-    add("--held-back", type=float, default=Request.held_back, metavar="SHARE", help="%(default)s")
+    held = "of the people, to score the result on (%(default)s)"
+    add("--held-back", type=float, default=Request.held_back, metavar="SHARE", help=held)
     add("--steps", type=int, default=Request.steps, metavar="N", help="of 8 crops (%(default)s)")
-    add("--train-backbone", action=BooleanOptionalAction, help="default: only for a new subject")
+    whole = "train the whole network, and not only its head (default: only for a new subject)"
+    add("--train-backbone", action=BooleanOptionalAction, help=whole)
     add("--overwrite", action="store_true", help="replace an earlier model in the folder")
 
 

@@ -27,13 +27,20 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--model",
         help="athlete (the default), starter, a config, an alias such as body26, or an ONNX file",
     )
-    add("--checkpoint", metavar="FILE", help="the model's weights, unless MMPose publishes them")
+    weights = "the model's weights, unless MMPose publishes them; with no --model, the starter's"
+    add("--checkpoint", metavar="FILE", help=weights)
     add("--detector", default="detr", help="an mmdet config; the default is the built-in DETR")
     add("--detector-checkpoint", metavar="FILE")
     corners = ("X1", "Y1", "X2", "Y2")
     add("--box", type=float, nargs=4, metavar=corners, help="follow this person, with no detector")
-    add("--person", type=int, metavar="N", help="keep one person; 0 is the largest at the start")
-    add("--start", type=float, default=0, metavar="SECONDS")
+    add(
+        "--person",
+        type=int,
+        metavar="N",
+        help="keep one person; 0 is the largest at the start. If refining must join their track, "
+        "choose them in analyse or convert instead",
+    )
+    add("--start", type=float, default=0, metavar="SECONDS", help="as the file plays")
     add("--end", type=float, default=math.inf, metavar="SECONDS")
     add(
         "--fps",
@@ -43,9 +50,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--capture-fps", type=float, metavar="FPS", help="the rate at which slow motion was filmed")
     add("--device", help="by default, the GPU if there is one")
     add("--runtime", choices=RUNTIMES, default="auto", help="by default, the fastest installed")
-    add("--detect-every", type=int, metavar="FRAMES", help="the most between detections")
+    every = "the most between detections (default: no limit for athlete, and otherwise 15)"
+    add("--detect-every", type=int, metavar="FRAMES", help=every)
     add("--min-score", type=float, help="a joint that scores less is missing (default: by model)")
-    add("--person-score", type=float, help="what a detection must score to be a new person")
+    add("--person-score", type=float, help="what a new person's box must score (DETR: 0.8)")
     add("--no-steady", action="store_true", help="detect, crop and decode each frame afresh")
     add("--no-overlay", action="store_true", help="write no video or picture")
     add("--no-refine", action="store_true", help="leave a video's keypoints raw")

@@ -87,7 +87,8 @@ def _read_joints(path: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     extended = joints.shape[0] == 14
     joints = joints.transpose(2, 0, 1) if extended else joints.transpose(2, 1, 0)
     positions = joints[..., :2]
-    # The original set gives a position for every joint, and flags those that are hidden.
+    # The original set gives a position for every joint. Its flag is said to mean hidden, which we
+    # have not confirmed.
     labelled = joints[..., 2] > 0 if extended else (positions > 0).any(-1)
     return np.nan_to_num(positions), labelled & np.isfinite(positions).all(-1), joints[..., 2]
 

@@ -1,4 +1,10 @@
-"""The heatmap head that undoes APS, and accounts for the phase that upsampling leaves over."""
+"""The heatmap head that undoes APS, and accounts for the phase that upsampling leaves over.
+
+Take a stride of 4, a joint at pixel 43, and five x phases of 1, 0, 1, 1, 0. Three transposed convs
+undo the last three. The first two leave 1 + 2·0 = 1 pixel over, so the peak is at cell 10.5, and
+decoding gives 4 · 10.5 + 1 = 43. Roll the crop by a pixel: the phases become 0, 1, 1, 1, 0, the map
+is the same, 2 pixels are left over, and the answer is 44.
+"""
 
 from collections.abc import Sequence
 from typing import Any, Literal, get_args

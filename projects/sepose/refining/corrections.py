@@ -29,7 +29,7 @@ TEMPLATE = """\
 # swap legs 0 frames 120-135        # exchange left and right: legs, arms, face or sides (all)
 # blank 0 left_wrist frames 40-55   # remove one or more joints, and do not fill them in
 # swap people 0 1 frames 300-       # exchange two people's numbers
-# merge 0 3                         # person 3 is person 0
+# merge 0 3                         # person 3 is person 0, whose keypoints win where both are seen
 # split 0 frames 300-               # this is somebody else, who gets the next free number
 # drop 2                            # remove a person
 """

@@ -49,7 +49,7 @@ def test_the_documented_use_needs_no_torch_and_gives_mmposes_keypoints(tmp_path,
     assert "within 0.01 px" in capsys.readouterr().out
     write_image(tmp_path / "photo.png", PHOTO)
     (example,) = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/export.md").read_text(), re.DOTALL
+        r"```python\n(.*?)```", (ROOT / "docs/models.md").read_text(), re.DOTALL
     )
     example = re.sub(r"(?m)^(x1, y1, x2, y2) = .*", rf"\1 = {tuple(BOX)}", example)
     check = "import sys; assert 'torch' not in sys.modules; print(points.tolist())"

@@ -17,7 +17,11 @@ from sepose.synthetic.coco import render_photo
 from tests.support import ROOT, enliven, python, refusal, run
 
 RES50 = "td-hm_res50_8xb64-210e_coco-256x192"
-BY_HAND, INFERENCER = re.findall(r"```python\n(.*?)```", (ROOT / "docs/swap.md").read_text(), re.S)
+_, BY_HAND = re.findall(r"```python\n(.*?)```", (ROOT / "docs/researchers.md").read_text(), re.S)
+INFERENCER = """import sepose
+from mmpose.apis import MMPoseInferencer
+inferencer = MMPoseInferencer("gdpe.py", "checkpoint.pth", det_model="whole_image")
+print(len(next(inferencer("photo.jpg"))["predictions"][0][0]["keypoints"]))"""
 
 
 def child(path, parent, *lines):
@@ -166,7 +170,7 @@ def test_a_half_done_swap_is_warned_of(line, warning, tmp_path):
         sepose.load_model(child(tmp_path / "mine.py", "demo_stock", line))
 
 
-def test_the_documented_inferencer_runs_in_a_fresh_process(coco, tmp_path):
+def test_mmposes_inferencer_runs_in_a_fresh_process(coco, tmp_path):
     config = sepose.swap("td-hm_mobilenetv2_8xb64-210e_coco-256x192", tmp_path / "gdpe.py")
     weights = enliven(sepose.load_model(config)).state_dict()
     torch.save({"state_dict": weights}, tmp_path / "checkpoint.pth")
