@@ -21,7 +21,7 @@ from sepose.shipped import OUR_BASE, SHIPPED
 
 TORCH_RESTRICTS_PICKLES = torch.__version__ >= "2.6"  # torch compares these as versions
 TORCH_FUSES_CPU_OPTIMIZERS = torch.__version__ >= "2.4"
-# It takes a second where torch's newer exporter takes many, and `sepose predict` exports each run.
+# It takes a second where torch's newer exporter takes many.
 TRACING_EXPORTER: dict[str, Any] = {"dynamo": False} if torch.__version__ >= "2.5" else {}
 
 

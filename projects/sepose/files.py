@@ -1,5 +1,6 @@
 """Writing files without ever leaving half of one."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,3 +34,12 @@ def remove_partial_files(folder: str | Path, suffix: str) -> None:
     """Remove what `replacing` left behind when its process was killed."""
     for path in Path(folder).glob(PARTIAL + suffix):
         path.unlink(missing_ok=True)
+
+
+def digest(path: Path) -> str:
+    """A file's SHA-256."""
+    total = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            total.update(block)
+    return total.hexdigest()

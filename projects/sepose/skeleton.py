@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 
 SIDES = ("left", "right")
-_SIDE = re.compile("^(left|right)", re.IGNORECASE)
-_OTHER_SIDE = {"left": "right", "right": "left"}
+# What may stand for 'left', where another name differs only by its standing for 'right'.
+_MAYBE_LEFT = re.compile("left|(?<![a-z])l|l(?![a-z])")
 
 
 def _paired(*parts: str) -> tuple[str, ...]:
-    return tuple(f"{side}_{part}" for part in parts for side in ("left", "right"))
+    return tuple(f"{side}_{part}" for part in parts for side in SIDES)
 
 
 COCO_JOINTS = ("nose", *_paired("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle"))
@@ -45,24 +45,20 @@ def usual_links(joints: Sequence[str]) -> list[tuple[int, int]]:
 
 def side_of(joint: str) -> str | None:
     """'left', 'right', or None for a joint on the midline."""
-    match = _SIDE.match(joint)
-    return match[0].lower() if match else None
+    return next(filter(plain_name(joint).startswith, SIDES), None)
 
 
-def mirror_name(joint: str) -> str:
-    """The same joint on the other side, spelt in the same case."""
-
-    def other(match: re.Match) -> str:
-        word = _OTHER_SIDE[match[0].lower()]
-        return word.upper() if match[0].isupper() else word.title() if match[0].istitle() else word
-
-    return _SIDE.sub(other, joint)
-
-
-def mirror_indices(joints: Sequence[str]) -> list[int]:
-    """The place of each joint's twin, or its own if it has none."""
-    places = {joint: place for place, joint in enumerate(joints)}
-    return [places.get(mirror_name(joint), place) for place, joint in enumerate(joints)]
+def twins(joints: Sequence[str]) -> list[int]:
+    """The place of each joint's mirror image, or its own."""
+    names = list(map(plain_name, joints))
+    places, found = {name: place for place, name in enumerate(names)}, list(range(len(names)))
+    for place, name in enumerate(names):
+        for side in _MAYBE_LEFT.finditer(name):
+            right = name[: side.start()] + ("r" if side[0] == "l" else "right") + name[side.end() :]
+            other = places.get(right, place)
+            if (found[place], found[other]) == (place, other):
+                found[place], found[other] = other, place
+    return found
 
 
 def _sided(side: str, *parts: str) -> tuple[str, ...]:
@@ -80,9 +76,7 @@ _OPENPOSE_REST = (
     *(*_sided("right", "hip", "knee", "ankle"), *_sided("left", "hip", "knee", "ankle")),
     *("right_eye", "left_eye", "right_ear", "left_ear"),
 )
-_FEET = tuple(
-    joint for side in ("left", "right") for joint in _sided(side, "big_toe", "small_toe", "heel")
-)
+_FEET = tuple(joint for side in SIDES for joint in _sided(side, "big_toe", "small_toe", "heel"))
 HALPE_JOINTS = (*COCO_JOINTS, "head", "neck", "hip", *_paired("big_toe", "small_toe", "heel"))
 # OpenPose JSON names no joints, so the usual skeletons are told apart by their length.
 OPENPOSE_SKELETONS = {

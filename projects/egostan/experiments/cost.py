@@ -18,6 +18,5 @@ def count_cost(config: str) -> tuple[int, int]:
     window = torch.empty(1, model.backbone.length, 3, height, width, device="meta")
     with FlopCounterMode(display=False) as counter:
         model.head(model.backbone(window))
-    return sum(
-        parameter.numel() for parameter in model.parameters()
-    ), counter.get_total_flops() // 2
+    parameters = sum(parameter.numel() for parameter in model.parameters())
+    return parameters, counter.get_total_flops() // 2

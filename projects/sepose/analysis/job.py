@@ -1,14 +1,11 @@
-"""From a folder of results to its analysis, and from a batch's analyses to one table."""
+"""From a folder of results to its analysis."""
 
-import csv
 import json
 import math
-import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from urllib.parse import quote
 
 import numpy as np
 from tqdm import tqdm
@@ -18,25 +15,20 @@ from sepose.analysis.body import Body
 from sepose.analysis.camera import camera_moves
 from sepose.analysis.events import ACTIVITIES
 from sepose.analysis.findings import Findings, examine
-from sepose.analysis.report import write_page, write_report
+from sepose.analysis.report import link, write_report
 from sepose.analysis.trust import CAMERA_MOVES, Doubt
-from sepose.errors import MALFORMED, InputError, blaming, require_choice
+from sepose.errors import InputError, require_choice
 from sepose.files import replacing
 from sepose.media.clock import frame_rate
 from sepose.media.photos import is_image
 from sepose.results import folder as files
 from sepose.results.deriving import Saved
 from sepose.results.source import find_video
-from sepose.results.table import FILLED, as_text
+from sepose.results.table import FILLED
 from sepose.results.trust import read_trust
 
 VERSION = 1
 _HEIGHTS = (0.4, 2.8)  # metres
-_INDEXED = (
-    *("activity", "cadence_steps_per_min", "speed_m_per_s"),
-    *("left_contact_time_s", "right_contact_time_s", "best_jump_height_m"),
-    *("left_knee_max_degrees", "right_knee_max_degrees"),
-)
 
 
 @dataclass(frozen=True)
@@ -108,7 +100,7 @@ class Analysis:
             people,
             title=Path(saved.record["source"]).name,
             settings=facts,
-            overlay=overlay and _link(overlay, output),
+            overlay=overlay and link(overlay, output),
             clock={"start": float(table.times[0]) if people else 0, "slowness": slowness},
             trust={person.person: person for person in trust.people} if trust else {},
             pace=recorded / slowness,
@@ -117,10 +109,9 @@ class Analysis:
 
     def _slowness(self, saved: Saved) -> tuple[float, float]:
         """The video's seconds for each of the table's, and for each real one."""
-        with blaming(saved.folder / files.RECORD, "its frame rates are not numbers", MALFORMED):
-            fps = float(saved.record.get("fps") or frame_rate(saved.table.times))
-            captured = dict(saved.record.get("options", {})).get("capture_fps")
-            recorded = float(captured) / fps if captured else 1.0
+        fps = saved.record.get("fps") or frame_rate(saved.table.times)
+        captured = saved.record.get("options", {}).get("capture_fps")
+        recorded = captured / fps if captured and fps < math.inf else 1.0
         return recorded, self.capture_fps / fps if self.capture_fps and fps < math.inf else recorded
 
     def _examine(self, bodies: dict[int, Body], known: list[Doubt]) -> dict[int, Findings]:
@@ -164,37 +155,3 @@ def _overlay(folder: Path) -> Path | None:
             if (place / name).is_file():
                 return place / name
     return None
-
-
-def _link(target: Path, folder: Path) -> str:
-    relative = Path(os.path.relpath(target.resolve(), folder.resolve()))
-    return quote(os.fsencode(relative.as_posix()))
-
-
-def write_index(batch: Path) -> Path | None:
-    """Gather the analyses under `batch` in one table and one page. None if it is no batch."""
-    output, rows = batch / files.ANALYSIS, []
-    folders = [folder for folder in files.results_folders(batch) if folder != batch]
-    for folder in folders:
-        if not (table := folder / files.ANALYSIS / "summary.csv").is_file():
-            continue
-        clip = {"clip": folder.relative_to(batch).as_posix()}
-        clip["page"] = _link(table.with_name("report.html"), output)
-        with (
-            blaming(table, "it has been changed, so analyse it again", (*MALFORMED, csv.Error)),
-            table.open(encoding="utf-8-sig", newline="") as file,
-        ):
-            read = [
-                {key: row[key] for key in tables.SUMMARY_COLUMNS} for row in csv.DictReader(file)
-            ]
-        rows += [clip | row for row in read or [{"notes": "Nobody was found."}]]
-    if not rows:
-        return None
-    cells = (
-        [as_text(row["clip"]), *(row.get(key, "") for key in tables.SUMMARY_COLUMNS)]
-        for row in rows
-    )
-    tables.write_csv(output / "summary.csv", ("clip", *tables.SUMMARY_COLUMNS), cells)
-    shown = [name for name in _INDEXED if any(row.get(name) for row in rows)]
-    write_page(output / "index.html", title=batch.resolve().name, rows=rows, shown=shown)
-    return output / "index.html"

@@ -1,7 +1,9 @@
 """The page for one clip, and the index of a batch. Each opens from disk with no network."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
+from urllib.parse import quote
 
 import jinja2
 import numpy as np
@@ -83,3 +85,9 @@ def _plotted(found: Findings) -> dict:
 
 def _listed(values: np.ndarray, digits: int) -> list[float | None]:
     return np.where(np.isnan(values), np.array(None), values.round(digits)).tolist()
+
+
+def link(target: Path, folder: Path) -> str:
+    """How a page in `folder` refers to `target`."""
+    relative = Path(os.path.relpath(target.resolve(), folder.resolve()))
+    return quote(os.fsencode(relative.as_posix()))

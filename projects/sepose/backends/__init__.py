@@ -9,7 +9,8 @@ from sepose.backends.onnx_file import open_onnx_model
 from sepose.backends.posing import CropModel, FunctionModel, PoseFacts
 from sepose.backends.runtimes import choose_runtime, open_compiled, open_crop_by_crop
 from sepose.errors import InputError
-from sepose.loading.sources import SHIPPED_WEIGHTS, digest, local_checkpoint
+from sepose.files import digest
+from sepose.loading.sources import SHIPPED_WEIGHTS, local_checkpoint
 from sepose.protocols import Detector, PoseModel
 
 # Our source that a converted model depends on.

@@ -1,16 +1,20 @@
 """Find and follow the people in a video, an image, or a folder of them."""
 
 import math
-import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import cv2
 
-from sepose.analysis.job import write_index
+from sepose.analysis.index import write_index
 from sepose.backends.runtimes import RUNTIMES
 from sepose.cli.analysis_options import add_analysis_arguments, analysis_from
-from sepose.cli.result_options import add_export_arguments, add_filter_arguments, smoothing_from
+from sepose.cli.result_options import (
+    add_export_arguments,
+    add_filter_arguments,
+    count_failures,
+    smoothing_from,
+)
 from sepose.errors import InputError
 from sepose.media.photos import is_image, is_still
 from sepose.results.claiming import claiming
@@ -98,15 +102,13 @@ def run(options: Namespace) -> None:
 
 
 def _run_batch(job: Job, inputs: dict[Path, Path], options: Namespace) -> None:
-    predictor, failures = _predictor(options), 0
-    for source, folder in inputs.items():
-        try:
-            with claiming(folder):
-                print(job.resume(predictor, source, folder))
-        except InputError as error:
-            failures += 1
-            name = "" if str(source) in str(error) else f"{source}: "
-            print(f"sepose predict: error: {name}{error}", file=sys.stderr)
+    predictor = _predictor(options)
+
+    def resume(source: Path) -> None:
+        with claiming(inputs[source]):
+            print(job.resume(predictor, source, inputs[source]))
+
+    failures = count_failures(options.command, inputs, resume)
     if job.analysis and (index := write_index(options.output)):
         print(f"Wrote {index}")
     if failures:

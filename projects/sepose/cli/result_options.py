@@ -2,7 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -44,16 +44,26 @@ def smoothing_from(options: Namespace) -> "Smoothing | None":
 
 def for_each_folder(options: Namespace, work: Callable[[Path], None]) -> None:
     """Do `work` on `options.results`, or on each folder of that batch, going on past a bad one."""
-    folders, failures = results_folders(options.results), 0
-    for folder in folders:
-        try:
-            with claiming(folder if folder.is_dir() else folder.parent):
-                work(folder)
-        except InputError as error:
-            if len(folders) == 1:
-                raise
-            failures += 1
-            name = "" if str(folder) in str(error) else f"{folder}: "
-            print(f"sepose {options.command}: error: {name}{error}", file=sys.stderr)
-    if failures:
+    folders = results_folders(options.results)
+
+    def claimed(folder: Path) -> None:
+        with claiming(folder if folder.is_dir() else folder.parent):
+            work(folder)
+
+    if len(folders) == 1:
+        claimed(folders[0])
+    elif failures := count_failures(options.command, folders, claimed):
         raise InputError(f"{options.results}: {failures} of its {len(folders)} folders failed")
+
+
+def count_failures(command: str, paths: Iterable[Path], work: Callable[[Path], None]) -> int:
+    """Do `work` on each of `paths`, reporting any that is bad input."""
+    failures = 0
+    for path in paths:
+        try:
+            work(path)
+        except InputError as error:
+            failures += 1
+            name = "" if str(path) in str(error) else f"{path}: "
+            print(f"sepose {command}: error: {name}{error}", file=sys.stderr)
+    return failures

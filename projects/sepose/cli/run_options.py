@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 from mmengine.config import Config, DictAction
 
-from sepose.errors import InputError, blaming
+from sepose.errors import InputError
 from sepose.loading.configs import read_config, work_dir
 from sepose.loading.data_paths import move_data_root
 
@@ -53,9 +53,3 @@ def enable_pictures(cfg: Config, hook_name: str, options: Namespace) -> Config:
     if options.show:
         hook.wait_time = options.wait_time
     return hook
-
-
-def apply_overrides(cfg: Config, options: Namespace) -> None:
-    """Apply `--cfg-options`."""
-    with blaming("--cfg-options", "cannot apply it", (LookupError, TypeError, AttributeError)):
-        cfg.merge_from_dict(options.cfg_options or {})

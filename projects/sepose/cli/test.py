@@ -15,7 +15,7 @@ from sepose.engine.data_checks import draw_people
 from sepose.engine.jobs import prepare_test
 from sepose.errors import InputError
 from sepose.files import replacing
-from sepose.loading.configs import as_list, parts_of_type
+from sepose.loading.configs import apply_overrides, as_list, parts_of_type
 
 _PICKLE = (".pkl", ".pickle")
 
@@ -37,7 +37,7 @@ def run(options: Namespace) -> None:
     if options.ee and not _measures_ee(cfg):
         cfg.setdefault("default_hooks", {})
         cfg.default_hooks["equivariance"] = {"type": "EquivarianceHook"}
-    run_options.apply_overrides(cfg, options)
+    apply_overrides(cfg, options.cfg_options)
     if options.ee and not _measures_ee(cfg):
         raise InputError("--ee needs the EquivarianceHook, which --cfg-options switches off")
     if options.badcase:

@@ -6,6 +6,7 @@ from sepose.cli import run_options
 from sepose.engine.data_checks import draw_people
 from sepose.engine.jobs import checked_runner, train, training_phases
 from sepose.engine.runner import latest_checkpoint
+from sepose.loading.configs import apply_overrides
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,7 +24,7 @@ def run(options: Namespace) -> None:
         cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
     if options.auto_scale_lr:
         cfg.merge_from_dict({"auto_scale_lr.enable": True})
-    run_options.apply_overrides(cfg, options)
+    apply_overrides(cfg, options.cfg_options)
     # With nothing to resume, the run starts as it would without the flag, from any `load_from`.
     if source := latest_checkpoint(cfg.work_dir) if options.resume == "auto" else options.resume:
         cfg.resume, cfg.load_from = True, source

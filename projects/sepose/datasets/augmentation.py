@@ -12,6 +12,8 @@ _NOWHERE = -1e5  # off every map
 _ENOUGH_TO_FRAME = 8
 _LEAST_JOINTS = 5
 _EDGES = (*[(1, 1)] * 4, (1, -1), (0, 1), (0, -1))  # axis and sign; the bottom most often
+_LONGEST_SMEAR = 0.05  # of the crop's side
+_MOST_STRIPS = 4
 _PADDING = 1.25  # as `GetBBoxCenterScale` adds
 
 
@@ -98,24 +100,19 @@ class RandomBlur(BaseTransform):
         small_prob: how often it is shrunk and enlarged again.
         least_size: the smallest side to which it is shrunk, in pixels.
         motion_prob: how often it is smeared along a line.
-        longest_smear: as a share of the crop's side.
     """
 
     def __init__(
-        self,
-        small_prob: float = 0.2,
-        least_size: int = 80,
-        motion_prob: float = 0.2,
-        longest_smear: float = 0.05,
+        self, small_prob: float = 0.2, least_size: int = 80, motion_prob: float = 0.2
     ) -> None:
         self.small_prob, self.least_size = small_prob, least_size
-        self.motion_prob, self.longest_smear = motion_prob, longest_smear
+        self.motion_prob = motion_prob
 
     def transform(self, results: dict) -> dict:
         crop = results["img"]
         side = max(crop.shape[:2])
         if np.random.rand() < self.motion_prob:
-            length = 2 * round(np.random.uniform(0.3, 1) * self.longest_smear * side / 2) + 1
+            length = 2 * round(np.random.uniform(0.3, 1) * _LONGEST_SMEAR * side / 2) + 1
             step = rotation(np.random.uniform(0, 180))[:, 0] * (length // 2)
             ends = (np.round(length // 2 + sign * step).astype(int).tolist() for sign in (-1, 1))
             kernel = cv2.line(np.zeros((length, length), np.float32), *ends, (1,))  # type: ignore[call-overload]
@@ -131,15 +128,15 @@ class RandomBlur(BaseTransform):
 class RandomOcclusion(BaseTransform):
     """Hide strips of a crop behind other parts of it, as rails and passers-by would."""
 
-    def __init__(self, prob: float = 0.25, most_strips: int = 4) -> None:
-        self.prob, self.most_strips = prob, most_strips
+    def __init__(self, prob: float = 0.25) -> None:
+        self.prob = prob
 
     def transform(self, results: dict) -> dict:
         if np.random.rand() >= self.prob:
             return results
         crop = results["img"]
         size, mask = np.array(crop.shape[1::-1]), np.zeros(crop.shape[:2], np.uint8)
-        for _ in range(np.random.randint(1, self.most_strips + 1)):
+        for _ in range(np.random.randint(1, _MOST_STRIPS + 1)):
             ends = (np.random.rand(2, 2) * size).astype(int).tolist()
             width = max(1, round(np.random.uniform(0.01, 0.07) * size.max()))
             cv2.line(mask, ends[0], ends[1], (1,), width)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from sepose.labels.labelled import Category
-from sepose.labels.naming import can_mirror, places_by_name, twins
+from sepose.labels.naming import can_mirror, places_by_name
 from sepose.labels.picture import Example
-from sepose.skeleton import plain_name
+from sepose.skeleton import plain_name, twins
 
 _PEOPLE = ("person", "people", "human", "athlete", "player")
 _ANIMAL_PART = re.compile("(?<!pony)tail(?!_?bone)|paw|snout|hoof|(?<!s)wing|beak|withers|whisker")

@@ -42,28 +42,28 @@ def tidied(labels: Labels, size_of: SizeOf) -> Labels:
     with blaming(labels.source, "it is not COCO keypoints", _BAD):
         people = document["annotations"] = list(document.get("annotations") or [])
         if not document.get("categories"):
-            numbers = dict.fromkeys(_id(person.get("category_id", 1)) for person in people)
+            numbers = dict.fromkeys(plain_id(person.get("category_id", 1)) for person in people)
             labels.put(document, categories=[{"id": n, "name": "person"} for n in numbers])
         images, kinds = _by_id(labels, "images"), _by_id(labels, "categories")
         # COCO's evaluator takes a match with annotation 0 for no match.
-        if len(ids := {_id(person.get("id")) for person in people}) < len(people) or not all(
+        if len(ids := {plain_id(person.get("id")) for person in people}) < len(people) or not all(
             isinstance(number, int) and number > 0 for number in ids
         ):
             for number, person in enumerate(people, 1):
                 person["id"], labels.changed = number, True
-        pictured = {_id(person["image_id"]) for person in people if person.get("keypoints")}
+        pictured = {plain_id(person["image_id"]) for person in people if person.get("keypoints")}
         _measure(labels, [image for key, image in images.items() if key in pictured], size_of)
         corners = _has_corner_boxes(people, images)
     members = defaultdict(list)
     for place, person in enumerate(tqdm(people, "Checking labels", mininterval=2, delay=2), 1):
         with blaming(labels.source, f"cannot read annotation {place} of {len(people)}", _BAD):
-            if (image := images.get(_id(person["image_id"]))) is None:
+            if (image := images.get(plain_id(person["image_id"]))) is None:
                 labels.dropped["whose image is not listed"] += 1
             elif (kind := _kind_of(person, kinds)) is None:
                 labels.dropped["whose category is not listed"] += 1
             else:
                 labels.put(
-                    person, id=_id(person["id"]), image_id=image["id"], category_id=kind["id"]
+                    person, id=plain_id(person["id"]), image_id=image["id"], category_id=kind["id"]
                 )
                 _tidy_person(labels, person, image, len(kind.get("keypoints") or []), corners)
                 members[kind["id"]].append(person)
@@ -77,8 +77,8 @@ def tidied(labels: Labels, size_of: SizeOf) -> Labels:
     return labels
 
 
-def _id(value: Any) -> int | str:
-    """The same for 7, 7.0 and '7'."""
+def plain_id(value: Any) -> int | str:
+    """The same for 7, 7.0 and '007'."""
     text = str(value).strip().removesuffix(".0")
     return int(text) if text.isdecimal() else text
 
@@ -87,7 +87,7 @@ def _by_id(labels: Labels, part: str) -> dict[int | str, dict]:
     """Images or categories by the file's own ids. MMPose needs numbers, so names get one."""
     records: dict[int | str, dict] = {}
     for record in labels.document[part]:
-        if records.setdefault(_id(record["id"]), record) != record:
+        if records.setdefault(plain_id(record["id"]), record) != record:
             raise InputError(f"{labels.source}: two of its {part} have the id {record['id']}")
     numbered = all(isinstance(key, int) for key in records)
     for number, (key, record) in enumerate(records.items(), 1):
@@ -98,7 +98,7 @@ def _by_id(labels: Labels, part: str) -> dict[int | str, dict]:
 
 def _kind_of(person: dict, kinds: dict[int | str, dict]) -> dict | None:
     if person.get("category_id") is not None:
-        return kinds.get(_id(person["category_id"]))
+        return kinds.get(plain_id(person["category_id"]))
     posed = [kind for kind in kinds.values() if kind.get("keypoints") or len(kinds) == 1]
     return posed[0] if len(posed) == 1 else None
 
@@ -124,7 +124,7 @@ def _has_corner_boxes(people: list[dict], images: dict[int | str, dict]) -> bool
     """Whether the boxes fit their images as x1, y1, x2, y2, and clearly not as COCO's are given."""
     overshoots = []
     for person in people:
-        box, image = _box(person), images.get(_id(person["image_id"]))
+        box, image = _box(person), images.get(plain_id(person["image_id"]))
         if box is not None and image and person.get("keypoints"):
             size = 1.05 * np.array([image["width"], image["height"]])
             if (box[2:] <= box[:2]).any() or (box[2:] > size).any():
@@ -235,7 +235,7 @@ def _add_category(labels: Labels, kind: dict, members: list[dict]) -> None:
 
 def _links(labels: Labels, pairs: list, joints: list[str], count: int) -> list[tuple[int, int]]:
     """COCO counts from 1, but some count from 0 or give names."""
-    ends = [_id(end) for pair in pairs for end in (pair if len(pair) == 2 else (None, None))]
+    ends = [plain_id(end) for pair in pairs for end in (pair if len(pair) == 2 else (None, None))]
     places: dict[int | str, int] = {joint: place for place, joint in enumerate(joints)}
     places |= {place + (0 not in ends): place for place in range(count)}
     if not set(ends) <= set(places):

@@ -1,27 +1,25 @@
 """DeepLabCut's `CollectedData_NAME.csv`, for one animal in an image or several."""
 
 import math
-from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 
 from sepose.errors import MALFORMED, InputError, blaming
 from sepose.labels.coco import SizeOf, tidied
 from sepose.labels.labelled import Labels
+from sepose.results.foreign import NOBODY, deeplabcut_columns
 from sepose.results.sheets import Sheet, measurement
 
 _KIND = "table of DeepLabCut's labels"
-_NOBODY = "single"  # the individual under which are the points of the scene
 
 
 def read_deeplabcut(path: Path, size_of: SizeOf) -> Labels:
     sheet = Sheet(path, "scorer", _KIND)
     rows = iter(sheet)
     with blaming(path, f"it is not a {_KIND}", MALFORMED):
-        first, columns = _columns(rows)
+        first, columns = deeplabcut_columns(rows, ("x", "y"))
     people, width = dict.fromkeys(who for who, _, _ in columns), first + len(columns)
-    if has_scene := len(people) > 1 and _NOBODY in people:
-        del people[_NOBODY]
+    if has_scene := len(people) > 1 and NOBODY in people:
+        del people[NOBODY]
     joints = list(dict.fromkeys(joint for who, joint, _ in columns if who in people))
     images: dict[str, int] = {}
     annotations = []
@@ -48,30 +46,10 @@ def read_deeplabcut(path: Path, size_of: SizeOf) -> Labels:
     labels = tidied(Labels(path, document), size_of)
     del labels.mended["whose box was missing or elsewhere"], labels.mended["with no area"]
     if has_scene:
-        labels.warn(f"the points under {_NOBODY!r} belong to nobody, and are left out")
+        labels.warn(f"the points under {NOBODY!r} belong to nobody, and are left out")
     if not path.read_bytes().endswith((b"\n", b"\r")):
         labels.warn("its last line has no end, so its last number may have been cut short")
     return labels
-
-
-def _columns(rows: Iterator[list[str]]) -> tuple[int, list[tuple[str, str, str]]]:
-    """How many cells name the image, and the individual, body part and axis of each after them."""
-    header: dict[str, list[str]] = {}
-    while "coords" not in header:
-        if len(header) == 4 or (row := next(rows, None)) is None:
-            raise ValueError("it has no row named coords")
-        header[row[0].lower()] = row
-    axes = [axis.lower() for axis in header["coords"]]
-    if "likelihood" in axes:
-        raise ValueError("it has likelihoods, so it holds predictions. Give a CollectedData file")
-    first, last = axes.index("x"), max(place for place, axis in enumerate(axes) if axis) + 1
-    names = header.get("individuals", [""] * last), header["bodyparts"], axes
-    columns = list(zip(*(cells[first:last] for cells in names), strict=True))
-    counts = Counter(columns)
-    for who, joint, axis in counts:
-        if axis not in ("x", "y") or not counts[who, joint, "x"] == counts[who, joint, "y"] == 1:
-            raise ValueError(f"the body part {joint!r} needs one x and one y")
-    return first, columns
 
 
 def _pose(values: dict[tuple[str, str, str], float], who: str, joints: list[str]) -> list[float]:

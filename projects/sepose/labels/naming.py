@@ -3,11 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from sepose.skeleton import plain_name
+from sepose.skeleton import plain_name, twins
 
 _SIDE = re.compile("left|(?<!up)right|(?<![a-z])[lr](?![a-z])")
-# What may stand for 'left', where another name differs only by its standing for 'right'.
-_MAYBE_LEFT = re.compile("left|(?<![a-z])l|l(?![a-z])")
 
 
 def name_key(joint: str) -> str:
@@ -22,19 +20,6 @@ def places_by_name(wanted: Sequence[str], given: Sequence[str]) -> list[int | No
     for key in map(name_key, wanted):
         short = re.sub("^(l)eft|^(r)ight", r"\1\2", key)  # as in 'lknee' and 'LKNEE'
         found.append(places.get(key, places.get(short)))
-    return found
-
-
-def twins(joints: Sequence[str]) -> list[int]:
-    """The place of each joint's mirror image, or its own."""
-    names = list(map(plain_name, joints))
-    places, found = {name: place for place, name in enumerate(names)}, list(range(len(names)))
-    for place, name in enumerate(names):
-        for side in _MAYBE_LEFT.finditer(name):
-            right = name[: side.start()] + ("r" if side[0] == "l" else "right") + name[side.end() :]
-            other = places.get(right, place)
-            if (found[place], found[other]) == (place, other):
-                found[place], found[other] = other, place
     return found
 
 

@@ -8,12 +8,12 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from sepose.files import replacing
-from sepose.labels.naming import twins
 from sepose.media.images import read_image
+from sepose.skeleton import plain_name, twins
 
 SHOWN = 6
 _COLUMNS, _SIDE, _PADDING = 3, 480, 1.25
-_MIDDLE, _FIRST_TWIN, _SECOND_TWIN = "#66b3ff", "#33e680", "#ff9933"
+_MIDDLE, _LEFT, _RIGHT = "#66b3ff", "#33e680", "#ff9933"
 
 
 class Example(NamedTuple):
@@ -35,7 +35,8 @@ def draw_labels(
     colours = [_MIDDLE] * len(joints)
     for place, twin in enumerate(twins(joints)):
         if twin != place:  # in whatever spelling, the left sorts before the right
-            colours[place] = _FIRST_TWIN if joints[place] < joints[twin] else _SECOND_TWIN
+            is_left = plain_name(joints[place]) < plain_name(joints[twin])
+            colours[place] = _LEFT if is_left else _RIGHT
     rows, columns = -(-len(examples) // _COLUMNS), min(len(examples), _COLUMNS)
     sheet = Image.new("RGB", (columns * _SIDE, rows * _SIDE))
     for place, example in enumerate(examples):

@@ -39,7 +39,7 @@ def _difference(encoder: object, decoder: dict) -> str | None:
     if not isinstance(encoder, dict):  # several encoders differ by design
         return None
     kinds = type_name(encoder), type_name(decoder)
-    if not set(kinds) & {*HEATMAP_CODECS, "CentroidHeatmap"}:
+    if not set(kinds) & {*HEATMAP_CODECS, "CentroidHeatmap", "ChanceHeatmap"}:
         return None
     if kinds[0] != kinds[1]:
         return f"{kinds[0]} and {kinds[1]}"

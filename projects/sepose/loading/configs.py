@@ -2,8 +2,9 @@
 
 import difflib
 import importlib.util
+import os
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -104,3 +105,15 @@ def type_name(part: dict | None) -> str:
 def parts_of_type(value: Any, names: Collection[str]) -> list[tuple[Place, dict]]:
     """Those of `nested_dicts` whose type is among `names`."""
     return [(place, part) for place, part in nested_dicts(value) if type_name(part) in names]
+
+
+def apply_overrides(cfg: Config, overrides: Mapping | None) -> None:
+    """Apply `--cfg-options`."""
+    with blaming("--cfg-options", "cannot apply it", (LookupError, TypeError, AttributeError)):
+        cfg.merge_from_dict(dict(overrides or {}))
+
+
+def lineage(cfg: Config) -> set[Path]:
+    """The config's file and all that it inherits from, which MMEngine names in its `text`."""
+    names = [line for line in cfg.text.splitlines() if line.endswith(".py") and os.path.isabs(line)]
+    return {Path(name).resolve() for name in (cfg.filename, *names)}

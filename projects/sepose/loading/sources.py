@@ -1,6 +1,5 @@
 """Where weights and shipped configs lie: in the package, in a file, at a URL or on the hub."""
 
-import hashlib
 import pickle
 import struct
 import zipfile
@@ -11,7 +10,7 @@ from urllib.parse import urlparse
 from safetensors import SafetensorError, safe_open
 
 from sepose.errors import MALFORMED, InputError, blaming
-from sepose.files import replacing
+from sepose.files import digest, replacing
 from sepose.shipped import PACKAGE
 
 SHIPPED_WEIGHTS = {name: PACKAGE / f"{name}.safetensors" for name in ("starter", "athlete")}
@@ -42,15 +41,6 @@ def local_checkpoint(source: str | Path) -> Path:
     if not path.is_file():
         raise InputError(f"{path}: no such checkpoint file")
     return path
-
-
-def digest(path: Path) -> str:
-    """A file's SHA-256."""
-    total = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(2**20):
-            total.update(block)
-    return total.hexdigest()
 
 
 def _from_hub(name: str) -> Path:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sepose.refining.settings import Settings
-from sepose.skeleton import mirror_indices, plain_name, side_of
+from sepose.skeleton import plain_name, side_of, twins
 
 _PARTS = {
     "legs": ("hip", "thigh", "knee", "ankle", "heel", "toe", "foot", "leg"),
@@ -21,7 +21,7 @@ def paired_joints(joints: Sequence[str]) -> dict[str, np.ndarray]:
     """The (2, N) places of the left and right joints of the legs, the arms and the face."""
     names = list(map(plain_name, joints))
     pairs: dict[str, list[tuple[int, int]]] = {}
-    for left, (name, right) in enumerate(zip(names, mirror_indices(names), strict=True)):
+    for left, (name, right) in enumerate(zip(names, twins(names), strict=True)):
         if side_of(name) == "left" and right != left:
             limbs = (limb for limb, parts in _PARTS.items() if any(p in name for p in parts))
             pairs.setdefault(next(limbs, FACE), []).append((left, right))

@@ -6,7 +6,8 @@ import math
 import re
 import warnings
 from array import array
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from sepose.skeleton import OPENPOSE_SKELETONS, plain_name
 
 MIN_SCORE = 0.2  # as `sepose predict` has it: these tools give a position even for a hidden joint
 MAX_FRAMES = 10_000_000
+NOBODY = "single"  # the individual under which DeepLabCut puts the points of the scene
 _MEMORY = 0.5  # seconds for which somebody who has vanished keeps their number
 _COORDINATES = ("x", "y", "likelihood")
 _BAD_JSON = (*MALFORMED, AttributeError)
@@ -41,12 +43,12 @@ def read_deeplabcut(path: Path, fps: float) -> Table:
     sheet = Sheet(path, "scorer", kind)
     rows = iter(sheet)
     with blaming(path, f"it is not a {kind}", MALFORMED):
-        columns = _deeplabcut_columns(rows)
-    numbers, values = [], array("f")
+        first, columns = deeplabcut_columns(rows, _COORDINATES)
+    numbers, values, width = [], array("f"), first + len(columns)
     for row in rows:
-        if len(row) <= len(columns) or any(row[len(columns) + 1 :]):
-            raise sheet.error(f"it has {len(row)} cells, not {len(columns) + 1}")
-        number, *cells = sheet.numbers(row[: len(columns) + 1])
+        if len(row) < width or any(row[width:]):
+            raise sheet.error(f"it has {len(row)} cells, not {width}")
+        number, *cells = sheet.numbers([row[0], *row[first:width]])
         try:
             numbers.append(whole_number(number))
             values.extend(map(measurement, cells))
@@ -54,38 +56,42 @@ def read_deeplabcut(path: Path, fps: float) -> Table:
             raise sheet.error(error) from error
     if sheet.ends_mid_number():
         warnings.warn(f"{path}: it seems to be cut off, in line {sheet.line}", stacklevel=1)
-    # Under 'single' are the points that belong to nobody.
-    people = [name for name in dict.fromkeys(c[0] for c in columns) if name != "single"]
-    joints = list(dict.fromkeys(joint for who, joint, _ in columns if who != "single"))
+    people = [name for name in dict.fromkeys(c[0] for c in columns) if name != NOBODY]
+    joints = list(dict.fromkeys(joint for who, joint, _ in columns if who != NOBODY))
     if len(joints) > MAX_JOINTS:
         raise InputError(f"{path}: the limit is {MAX_JOINTS} names of keypoints")
     poses = np.full((len(numbers), len(people), len(joints), 3), np.nan, np.float32)
     for (who, joint, axis), column in zip(
         columns, np.reshape(values, (-1, len(columns))).T, strict=True
     ):
-        if who != "single":
+        if who != NOBODY:
             poses[:, people.index(who), joints.index(joint), _COORDINATES.index(axis)] = column
     frames, person_of = np.indices(poses.shape[:2]).reshape(2, -1)
     flat = poses.reshape(len(frames), len(joints), 3)
     return _table(path, joints, numbers, fps, frames, person_of, flat)
 
 
-def _deeplabcut_columns(rows: Iterator[list[str]]) -> list[tuple[str, str, str]]:
-    """The individual, body part and coordinate of each column after the first."""
-    header = {}
+def deeplabcut_columns(
+    rows: Iterator[list[str]], wanted: Sequence[str]
+) -> tuple[int, list[tuple[str, str, str]]]:
+    """How many cells name a frame, and the individual, body part and axis of each after them."""
+    header: dict[str, list[str]] = {}
     for row in itertools.islice(rows, 4):
-        header[row[0].lower()] = row[1:]
+        header[row[0].lower()] = row
         if "coords" in header:
             break
     axes = [axis.lower() for axis in header["coords"]]
-    while axes and not axes[-1]:
-        axes.pop()
-    names = header.get("individuals", [""] * len(axes)), header["bodyparts"]
-    columns = list(zip(*names, axes, strict=False))
-    wanted = {(who, joint, axis) for who, joint, _ in columns for axis in _COORDINATES}
-    if not axes or len(columns) < len(axes) or sorted(columns) != sorted(wanted):
-        raise ValueError("each body part needs one x, one y and one likelihood")
-    return columns
+    if "likelihood" in axes and "likelihood" not in wanted:
+        raise ValueError("it has likelihoods, so it holds predictions. Give a CollectedData file")
+    filled = [place for place, axis in enumerate(axes) if axis]
+    first, last = filled[1], filled[-1] + 1
+    names = header.get("individuals", [""] * last), header["bodyparts"], axes
+    columns = list(zip(*(cells[first:last] for cells in names), strict=True))
+    counts = Counter(columns)
+    for who, joint, axis in counts:
+        if axis not in wanted or any(counts[who, joint, other] != 1 for other in wanted):
+            raise ValueError(f"the body part {joint!r} needs one {', one '.join(wanted)}")
+    return first, columns
 
 
 def read_openpose(folder: Path, fps: float) -> Table:

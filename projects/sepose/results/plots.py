@@ -8,6 +8,7 @@ from tqdm import tqdm
 from sepose.files import replacing
 from sepose.results.folder import PLOTS
 from sepose.results.table import Table
+from sepose.skeleton import side_of, twins
 
 _MAX_POINTS = 4000  # more than the picture has pixels across
 _MAX_JOINTS = 26  # larger skeletons go on to the face and hands
@@ -20,7 +21,7 @@ def plot_trajectories(table: Table, folder: Path) -> None:
     figure = Figure((11, 6.5))
     axes = figure.subplots(2, sharex=True, gridspec_kw={"left": 0.07, "right": 0.84, "top": 0.94})
     joints = table.joints[:_MAX_JOINTS]
-    parts = [joint.lower().replace("left", "").replace("right", "") for joint in joints]
+    parts = [min(pair) for pair in enumerate(twins(joints))]  # twins share a colour
     for person, track in tqdm(table.tracks().items(), "Plots", delay=2):
         if len(track.times) < 2:
             continue
@@ -30,7 +31,7 @@ def plot_trajectories(table: Table, folder: Path) -> None:
             axis.set_ylabel(f"{name} (pixels)")
             for place, (joint, part) in enumerate(zip(joints, parts, strict=True)):
                 order = list(dict.fromkeys(parts)).index(part)
-                style = f"C{order % 10}{'--' if 'left' in joint.lower() else '-'}"
+                style = f"C{order % 10}{'--' if side_of(joint) == 'left' else '-'}"
                 line = (times, poses[:, place, index], style)
                 axis.plot(*line, lw=1 + order // 10, label=joint.replace("$", r"\$"))
         axes[0].set_title(f"Person {person}{'' if table.marks is None else ', refined'}")

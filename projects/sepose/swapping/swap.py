@@ -1,15 +1,14 @@
 """Putting the new config together."""
 
-import os
 from pathlib import Path
 
 from mmengine.config import Config
 
 from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.files import replacing, require_free
-from sepose.loading.checkpoints import local_checkpoint
-from sepose.loading.configs import as_list, parts_of_type, read_config, work_dir
+from sepose.loading.configs import as_list, lineage, parts_of_type, read_config, work_dir
 from sepose.loading.models import load_model
+from sepose.loading.sources import local_checkpoint
 from sepose.models.multi_crop import require_crop_count
 from sepose.swapping.codec import codec_lines, gdpe_applies, require_top_down
 from sepose.swapping.equivariant import fine_tuning_lines, network_lines
@@ -58,7 +57,7 @@ def swap(
     if checkpoint is not None and "://" not in str(checkpoint):
         checkpoint = local_checkpoint(checkpoint).resolve()
     cfg = read_config(config, import_modules=False)
-    if output.resolve() in _lineage(cfg):
+    if output.resolve() in lineage(cfg):
         raise InputError(f"{output}: the new config inherits from this one, so cannot replace it")
     with blaming(cfg.filename, "cannot swap it", (AttributeError, KeyError, TypeError)):
         try:
@@ -74,12 +73,6 @@ def swap(
         with blaming(cfg.filename, "a config cannot inherit from it", BAD_CONFIG):
             Config.fromfile(partial, import_custom_modules=False)
     return output
-
-
-def _lineage(cfg: Config) -> set[Path]:
-    """The config's file and all that it inherits from, which MMEngine names in its `text`."""
-    names = [line for line in cfg.text.splitlines() if line.endswith(".py") and os.path.isabs(line)]
-    return {Path(name).resolve() for name in (cfg.filename, *names)}
 
 
 def _child_config(

@@ -11,9 +11,10 @@ from sepose.labels.coco import read_coco
 from sepose.labels.gathering import gather, hold_back
 from sepose.labels.images import upright_size
 from sepose.labels.matching import match_joints
-from sepose.labels.naming import can_mirror, places_by_name, twins
+from sepose.labels.naming import can_mirror, places_by_name
 from sepose.labels.picture import Example, draw_labels
 from sepose.media.images import read_image
+from sepose.skeleton import twins
 
 JOINTS = ["nose", "left_wrist", "right_wrist", "club"]
 POINTS = [

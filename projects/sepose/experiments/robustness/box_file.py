@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from sepose.errors import MALFORMED, InputError, blaming
+from sepose.labels.coco import plain_id
 
 MAX_BYTES = 1 << 30
 _COCO_PERSON = 1
 
 
-def read_boxes(path: str | Path) -> dict[str, np.ndarray]:
-    """The (N, 5) person boxes of each image, under its `image_key`."""
+def read_boxes(path: str | Path) -> dict[int | str, np.ndarray]:
+    """The (N, 5) person boxes of each image, under its `plain_id`."""
     path = Path(path)
     if not path.is_file():
         raise InputError(f"{path}: no such file of boxes")
@@ -37,11 +38,5 @@ def read_boxes(path: str | Path) -> dict[str, np.ndarray]:
             x, y, width, height, score = map(float, [*entry["bbox"], entry.get("score", 1)])
             if not np.isfinite([x, y, width, height, score]).all() or min(width, height) < 0:
                 raise ValueError("a number is not finite, or a size is negative")
-            boxes[image_key(entry["image_id"])].append([x, y, x + width, y + height, score])
+            boxes[plain_id(entry["image_id"])].append([x, y, x + width, y + height, score])
     return {image: np.array(found, np.float32) for image, found in boxes.items()}
-
-
-def image_key(image_id: int | float | str) -> str:
-    """One spelling of an image's id, whether it came as 7, 7.0 or '0007'."""
-    text = str(image_id).strip().removesuffix(".0")
-    return str(int(text)) if text.isdecimal() else text

@@ -9,7 +9,7 @@ import numpy as np
 from platformdirs import user_cache_path
 
 from sepose.backends.detector import PersonDetector
-from sepose.files import replacing
+from sepose.files import digest, replacing
 from sepose.media.images import read_image
 
 VERSION = 1
@@ -20,12 +20,12 @@ class DetectionCache:
 
     def __init__(self, detector: PersonDetector, folder: Path | None = None) -> None:
         settings = repr((detector.cfg.model, detector.steps, detector.label))
-        key = hashlib.sha256((settings + _digest(detector.checkpoint)).encode()).hexdigest()
+        key = hashlib.sha256((settings + digest(detector.checkpoint)).encode()).hexdigest()
         self.folder = (folder or user_cache_path("sepose") / "detections") / key[:32]
         self.detector = detector
 
     def __call__(self, image: str | Path) -> np.ndarray:
-        entry = self.folder / f"{_digest(Path(image))[:32]}.json"
+        entry = self.folder / f"{digest(Path(image))[:32]}.json"
         with suppress(FileNotFoundError, ValueError, KeyError, TypeError):  # then detect again
             stored = json.loads(entry.read_bytes())
             if stored["version"] == VERSION:
@@ -34,11 +34,3 @@ class DetectionCache:
         with replacing(entry) as partial:
             partial.write_text(json.dumps({"version": VERSION, "boxes": boxes.tolist()}))
         return boxes
-
-
-def _digest(path: Path) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()

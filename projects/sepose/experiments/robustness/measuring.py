@@ -14,7 +14,7 @@ from sepose.errors import InputError
 from sepose.evaluation.accuracy import correct_joints, customary_accuracy, pck
 from sepose.evaluation.disturbances import CENTRE_NOISE, with_box, with_box_noise
 from sepose.evaluation.intervals import Estimate
-from sepose.experiments.robustness.box_file import image_key, read_boxes
+from sepose.experiments.robustness.box_file import read_boxes
 from sepose.experiments.robustness.cache import DetectionCache
 from sepose.experiments.robustness.matching import RULE, match_people
 from sepose.experiments.shared.contenders import Contender, Entry, Setting, load_contenders
@@ -27,6 +27,7 @@ from sepose.experiments.shared.reports import (
     with_interval,
 )
 from sepose.files import replacing
+from sepose.labels.coco import plain_id
 
 VERSION = 1
 NOISE_LEVELS = (1.0, 2.0, 5.0, 10.0)  # the centre's σ, in percent of the crop's side
@@ -105,7 +106,7 @@ def summary_table(report: dict) -> str:
 def _matched_boxes(people: list[dict], source: BoxSource, device: str | None) -> list:
     images = defaultdict(list)
     for index, person in enumerate(people):
-        images[image_key(person["img_id"]), person["img_path"]].append(index)
+        images[plain_id(person["img_id"]), person["img_path"]].append(index)
     if source.file:
         listed = read_boxes(source.file)
         if not any(key in listed for key, _ in images):

@@ -24,7 +24,7 @@ from sepose.engine.data_checks import check_people, check_sources, skeleton_note
 from sepose.engine.label_checks import mend_labels
 from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.experiments.shared.quiet import quietly
-from sepose.loading.configs import as_list, read_config, type_name
+from sepose.loading.configs import apply_overrides, as_list, read_config, type_name
 from sepose.loading.data_paths import dataset_configs, do_without_absent_files, move_data_root
 from sepose.loading.models import load_model
 
@@ -60,8 +60,7 @@ class Setting:
         cfg = read_config(config)
         if self.data_root and with_data:
             move_data_root(cfg, self.data_root)
-        with blaming("--cfg-options", "cannot apply it", (LookupError, TypeError, AttributeError)):
-            cfg.merge_from_dict(dict(self.overrides))
+        apply_overrides(cfg, self.overrides)
         return cfg
 
 

@@ -23,7 +23,7 @@ DOG = {**BOX, "category_id": 18}
 def test_every_form_gives_the_one_person(content, encoding, tmp_path):
     (tmp_path / "b.json").write_text(json.dumps(content), encoding)
     boxes = read_boxes(tmp_path / "b.json")
-    assert {key: value.tolist() for key, value in boxes.items()} == {"7": [[10, 20, 40, 60, 0.5]]}
+    assert {key: value.tolist() for key, value in boxes.items()} == {7: [[10, 20, 40, 60, 0.5]]}
 
 
 @pytest.mark.parametrize(
