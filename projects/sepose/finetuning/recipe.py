@@ -81,7 +81,7 @@ def config_text(start: Any, recipe: Recipe, folder: Path, images: Path) -> str:
     framed = cfg.get("framed_by_pose") and recipe.subject == "person"
     sections = [
         ['"""A model of your own joints. Written by `sepose finetune`."""'],
-        lines(_base_=[base_reference(Path(cfg.filename), folder / CONFIG)]),
+        lines(_base_=[base_reference(Path(cfg.filename))]),
         lines(
             custom_imports={"imports": list(dict.fromkeys(imports))},
             load_from=(folder / WEIGHTS).as_posix(),

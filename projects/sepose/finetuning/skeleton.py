@@ -10,9 +10,12 @@ from sepose.labels.labelled import Category
 from sepose.labels.naming import can_mirror, places_by_name
 from sepose.labels.picture import Example
 from sepose.skeleton import plain_name, twins
+from sepose.tracking.crops import limb_places
 
 _PEOPLE = ("person", "people", "human", "athlete", "player")
-_ANIMAL_PART = re.compile("(?<!pony)tail(?!_?bone)|paw|snout|hoof|(?<!s)wing|beak|withers|whisker")
+_ANIMAL_PART = re.compile(
+    "(?<!pony)tail(?!_?bone)|paw|snout|hoof|(?<![os])wing|beak|withers|whisker"
+)
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,8 @@ def likely_subject(kind: Category, skeleton: Skeleton, start: str) -> str:
     """What the boxes hold, where the starting model's hold a `start`."""
     if kind.name.lower() in _PEOPLE:
         return "person"
+    if start == "person" and limb_places(skeleton.joints):  # then a tail is a ski's or a board's
+        return start
     if any(_ANIMAL_PART.search(plain_name(joint)) for joint in kind.joints):
         return "animal"
     return kind.name if skeleton.is_new.all() else start

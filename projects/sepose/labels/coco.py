@@ -1,6 +1,7 @@
 """COCO keypoints, as CVAT, COCO Annotator, Roboflow, SLEAP and people's own scripts write them."""
 
 import json
+import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -105,9 +106,9 @@ def _kind_of(person: dict, kinds: dict[int | str, dict]) -> dict | None:
 
 def _measure(labels: Labels, images: list[dict], size_of: SizeOf) -> None:
     """Note each image's true size, to which MMPose clips the boxes."""
+    _tell_namesakes_apart(labels, images)
     resized = []
     for image in tqdm(images, "Measuring images", mininterval=2, delay=2):
-        labels.put(image, file_name=image["file_name"].replace("\\", "/"))
         stated = tuple(round(float(image.get(side) or 0)) for side in ("width", "height"))
         size = size_of(image["file_name"]) or stated
         if min(size) <= 0:
@@ -118,6 +119,25 @@ def _measure(labels: Labels, images: list[dict], size_of: SizeOf) -> None:
     if resized:
         labels.misfit = "{} is {}×{}, but was labelled at {}×{}".format(*resized[0])
         labels.misfit += f". {len(resized)} of the images may have been resized or turned since"
+
+
+def _tell_namesakes_apart(labels: Labels, images: list[dict]) -> None:
+    """COCO Annotator and SLEAP name an image without its folder. The first also gives a `path`."""
+
+    def repeated() -> list[str]:
+        return [name for name, n in Counter(i["file_name"] for i in images).items() if n > 1]
+
+    for image in images:
+        labels.put(image, file_name=image["file_name"].replace("\\", "/"))
+    if repeated() and all(image.get("path") for image in images):
+        top = posixpath.commonpath([posixpath.dirname(image["path"]) for image in images])
+        for image in images:
+            labels.put(image, file_name=image["path"].removeprefix(top).lstrip("/"))
+    if names := repeated():
+        labels.warn(
+            f"it lists {len(names)} of its images more than once, such as {names[0]}. If those are "
+            "different pictures, put their folders in their names"
+        )
 
 
 def _has_corner_boxes(people: list[dict], images: dict[int | str, dict]) -> bool:
@@ -223,9 +243,10 @@ def _add_category(labels: Labels, kind: dict, members: list[dict]) -> None:
         if not person["num_keypoints"] and len(person["keypoints"]) != 3 * count:
             labels.put(person, keypoints=[0] * 3 * count)
         if len(person["keypoints"]) != 3 * count:
+            image = next(i for i in labels.document["images"] if i["id"] == person["image_id"])
             raise InputError(
-                f"{labels.source}: annotation {person['id']} has {len(person['keypoints']) // 3} "
-                f"keypoints, but the others of its category have {count}"
+                f"{labels.source}: somebody in {image['file_name']} has "
+                f"{len(person['keypoints']) // 3} keypoints, but others of their kind have {count}"
             )
     links = _links(labels, kind.get("skeleton") or [], joints, count)
     labels.categories[kind["id"]] = Category(

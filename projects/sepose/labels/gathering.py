@@ -1,8 +1,5 @@
 """The people of some files of labels, on one skeleton, with their images found."""
 
-import re
-import zlib
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +15,6 @@ from sepose.labels.naming import name_key, places_by_name
 from sepose.labels.picture import Example
 
 _READERS = {".json": read_coco, ".csv": read_deeplabcut}
-_ROBOFLOW_COPY = re.compile(r"\.rf\.\w+\.\w+$")
 
 
 @dataclass
@@ -54,32 +50,20 @@ def gather(paths: Sequence[Path], images: Path | None, category: str | None = No
         labels.arrange(joints, {n: places_by_name(joints, k.joints) for n, k in kinds.items()})
         labels.require_people()
         names = {image["id"]: image.get("file_name") for image in labels.document["images"]}
-        for person in labels.people:
+        earlier = {person.image for person in gathered.people}
+        files = [folder.find(names[person["image_id"]]).resolve() for person in labels.people]
+        if again := [file for file in files if file in earlier]:
+            labels.warn(
+                f"an earlier file labels {again[0]} too. If they mean different images, leave out "
+                "--images, and keep each file with its own"
+            )
+        for person, file in zip(labels.people, files, strict=True):
             corner, size = np.reshape(person["bbox"], (2, 2))
-            image = folder.find(names[person["image_id"]]).resolve()
-            gathered.people.append(Example(image, np.r_[corner, corner + size], points_of(person)))
+            gathered.people.append(Example(file, np.r_[corner, corner + size], points_of(person)))
         gathered.notes.append(labels.summary())
         gathered.warnings += labels.warnings
     assert gathered is not None
     return gathered
-
-
-def hold_back(people: Sequence[Example], share: float) -> tuple[list[Example], list[Example]]:
-    """Those to learn from, and about `share` of them to test on. No image has some of each."""
-
-    def photo(person: Example) -> str:
-        return _ROBOFLOW_COPY.sub("", str(person.image))  # its augmented copies stay together
-
-    def lot(name: str) -> tuple[int, str]:
-        return zlib.crc32(Path(name).name.encode(errors="replace")), name
-
-    counts = Counter(map(photo, people))
-    photos = sorted(counts, key=lot)
-    if len(photos) < 2:
-        raise InputError(f"{people[0].image}: it is the only labelled image. Label 50 or more")
-    totals = np.cumsum([counts[name] for name in photos[:-1]])
-    held = set(photos[: np.abs(totals - share * len(people)).argmin() + 1])
-    return [p for p in people if photo(p) not in held], [p for p in people if photo(p) in held]
 
 
 def _usual_folder(path: Path) -> Path:

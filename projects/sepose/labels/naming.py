@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from sepose.skeleton import plain_name, twins
 
-_SIDE = re.compile("left|(?<!up)right|(?<![a-z])[lr](?![a-z])")
+_LIMBS = "eye|ear|shoulder|elbow|wrist|hand|hip|knee|ankle|heel|toe|foot|paw|leg|wing"
+_SIDED = re.compile(rf"left|(?<!up)right|(?<![a-z])[lr](?![a-z])|({_LIMBS})_?\d")
 
 
 def name_key(joint: str) -> str:
@@ -19,14 +20,15 @@ def places_by_name(wanted: Sequence[str], given: Sequence[str]) -> list[int | No
     found = []
     for key in map(name_key, wanted):
         short = re.sub("^(l)eft|^(r)ight", r"\1\2", key)  # as in 'lknee' and 'LKNEE'
-        found.append(places.get(key, places.get(short)))
+        is_a_rear_end = short == "rear" and "lear" not in places
+        found.append(places.get(key, None if is_a_rear_end else places.get(short)))
     return found
 
 
 def can_mirror(joints: Sequence[str]) -> bool:
     """Whether the names show what each joint becomes in a mirror.
 
-    They do not if a left lacks its right, or if none has a side, as in 'knee1' and 'knee2'.
+    They do not if none has a side, if a left lacks its right, or if limbs are only numbered.
     """
     lone = [joints[place] for place, twin in enumerate(twins(joints)) if twin == place]
-    return len(lone) < len(joints) and not any(_SIDE.search(plain_name(joint)) for joint in lone)
+    return len(lone) < len(joints) and not any(_SIDED.search(plain_name(joint)) for joint in lone)

@@ -1,6 +1,7 @@
 """A picture of a few labelled people, on which a wrong name or side is plain to see."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,10 +9,11 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from sepose.files import replacing
-from sepose.media.images import read_image
+from sepose.media.images import PILLOW_ERRORS, read_image
 from sepose.skeleton import plain_name, twins
 
 SHOWN = 6
+_SIGNATURE = b"SEPose labels"
 _COLUMNS, _SIDE, _PADDING = 3, 480, 1.25
 _MIDDLE, _LEFT, _RIGHT = "#66b3ff", "#33e680", "#ff9933"
 
@@ -43,7 +45,14 @@ def draw_labels(
         crop = _crop(example, joints, links, colours)
         sheet.paste(crop, (place % _COLUMNS * _SIDE, place // _COLUMNS * _SIDE))
     with replacing(path) as partial:
-        sheet.save(partial, quality=90)
+        sheet.save(partial, quality=90, comment=_SIGNATURE)
+
+
+def is_our_picture(path: Path) -> bool:
+    """Whether `draw_labels` wrote it, so that it may be drawn again unasked."""
+    with suppress(*PILLOW_ERRORS), Image.open(path) as picture:
+        return picture.info.get("comment") == _SIGNATURE
+    return False
 
 
 def _crop(

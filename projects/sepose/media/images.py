@@ -9,6 +9,7 @@ from PIL import Image
 from sepose.errors import InputError, blaming
 
 PILLOW_ERRORS = (OSError, SyntaxError, ValueError, Image.DecompressionBombError)
+_FOR_OPENCV = ("JPEG", "PNG")  # which every build of it reads
 _AS_SAVED = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH  # but upright, and without alpha
 
 
@@ -40,3 +41,5 @@ def check_image(path: str | Path) -> None:
     with blaming(path, "the image is damaged", PILLOW_ERRORS), Image.open(path) as image:
         image.draft("L", (1, 1))
         image.load()
+    if image.format not in _FOR_OPENCV and cv2.imdecode(np.fromfile(path, np.uint8), 0) is None:
+        raise InputError(f"{path}: MMPose cannot read {image.format} images. Save it as PNG")

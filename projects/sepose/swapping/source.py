@@ -22,12 +22,12 @@ def in_base(place: Place) -> str:
     return "_base_" + "".join(f".{key}" if _is_attribute(key) else f"[{key!r}]" for key in place)
 
 
-def base_reference(original: Path, output: Path) -> str:
-    """How `output` names `original`, so that it still can when the two move together."""
-    original, folder = original.resolve(), output.resolve().parent
+def base_reference(original: Path, output: Path | None = None) -> str:
+    """How `output` names `original`, so that the two can move together. With none, in full."""
+    original, folder = original.resolve(), output and output.resolve().parent
     if original.is_relative_to(MMPOSE_CONFIGS):
         return f"mmpose::{original.relative_to(MMPOSE_CONFIGS).as_posix()}"
-    if original.parts[:2] != folder.parts[:2]:
+    if folder is None or original.parts[:2] != folder.parts[:2]:
         return original.as_posix()
     return Path(os.path.relpath(original, folder)).as_posix()
 

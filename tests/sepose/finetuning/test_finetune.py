@@ -13,6 +13,7 @@ from sepose.finetuning.skeleton import join_skeletons, likely_subject
 from sepose.finetuning.weights import joint_axes, resized_head, transplanted
 from sepose.labels.labelled import Category
 from sepose.media.images import read_image
+from sepose.results.claiming import claiming
 from sepose.skeleton import ATHLETE_JOINTS, ATHLETE_LINKS, COCO_JOINTS
 from tests.support import enliven, refusal, run
 
@@ -62,7 +63,19 @@ def test_a_new_skeleton_is_learnt_and_then_runs_and_trains_on(labels, coco, chec
 
 @pytest.mark.filterwarnings("ignore:.*few to learn from")
 def test_athlete_keeps_its_joints_and_its_backbone(labels, coco, tmp_path):
-    run(*command(labels, coco, tmp_path, "--keep-joints", "--steps", 1))
+    (tmp_path / "a/.finetuning.partial/training").mkdir(parents=True)  # as a killed run leaves
+    run(*command(labels, coco, tmp_path / "a", "--keep-joints", "--steps", 1))
+    written = [
+        "config.py",
+        "held_back.json",
+        "labels.jpg",
+        "model.pth",
+        "report.json",
+        "train.json",
+    ]
+    assert sorted(path.name for path in (tmp_path / "a").iterdir()) == written
+    (tmp_path / "b").mkdir()
+    tmp_path = (tmp_path / "a").rename(tmp_path / "b/moved")
     before, after = (
         load_model("athlete"),
         load_model(tmp_path / "config.py", tmp_path / "model.pth"),
@@ -76,6 +89,21 @@ def test_athlete_keeps_its_joints_and_its_backbone(labels, coco, tmp_path):
     assert np.linalg.norm(new[23] - old[ATHLETE_JOINTS.index("nose")]) < 15
     person = json.loads((tmp_path / "train.json").read_text())["annotations"][0]
     assert person["num_keypoints"] > len(NAMES)
+
+
+@pytest.mark.filterwarnings("ignore:.*few to learn from")
+def test_nothing_of_the_users_or_of_another_runs_is_replaced(labels, coco, tmp_path):
+    words = command(labels, coco, tmp_path)
+    with claiming(tmp_path):
+        assert "another run is writing" in refusal(main, *words)
+    (tmp_path / "labels.jpg").write_bytes((coco / "val2017/000000000001.jpg").read_bytes())
+    assert "labels.jpg: it exists already" in refusal(main, *words, "--check")
+    run(*words, "--check", "--overwrite")
+    (tmp_path / "config.py").write_text("_base_ = ['sepose::athlete.py']")
+    (tmp_path / "child.py").write_text("_base_ = ['config.py']")
+    start = ("--model", tmp_path / "child.py", "--checkpoint", "athlete")
+    assert "config.py: the results would" in refusal(main, *words, *start, "--overwrite")
+    assert "config.py: it exists already" in refusal(main, *words)  # and the picture is ours
 
 
 SIMCC = {"input_size": (16, 16), "in_featuremap_size": (4, 4), "final_layer_kernel_size": 3}
@@ -108,6 +136,8 @@ def test_a_joint_answers_as_the_one_that_it_came_from(head):
     [
         ("golfer", [*COCO_JOINTS, "swing_top", "tailbone"], "person"),
         ("Skeleton-0", ["nose", "leftear", "rightear", "tailbase"], "animal"),
+        ("skier", [*COCO_JOINTS, "ski_tail"], "person"),
+        ("pitcher", ["nose", "throwing_hand"], "person"),
         ("barbell", ["near_end", "far_end"], "barbell"),
     ],
 )

@@ -1,4 +1,5 @@
 import copy
+import itertools
 import json
 import random
 
@@ -8,12 +9,13 @@ from PIL import Image
 
 from sepose import InputError
 from sepose.labels.coco import read_coco
-from sepose.labels.gathering import gather, hold_back
+from sepose.labels.gathering import gather
+from sepose.labels.holding_back import hold_back
 from sepose.labels.images import upright_size
 from sepose.labels.matching import match_joints
 from sepose.labels.naming import can_mirror, places_by_name
 from sepose.labels.picture import Example, draw_labels
-from sepose.media.images import read_image
+from sepose.media.images import check_image, read_image
 from sepose.skeleton import twins
 
 JOINTS = ["nose", "left_wrist", "right_wrist", "club"]
@@ -178,6 +180,7 @@ def test_the_summary_says_why_people_were_dropped(folder):
         (each("images", id=1), "two of its images have the id 1"),
         (each("images", width=128), "1.png is 64×80, but was labelled at 128×80"),
         (each("images", file_name="other/{}".format), "lacks the image other/1.png"),
+        (lambda labels: labels["annotations"][1]["keypoints"].extend([0] * 3), "in 2.png has 5"),
         (each("categories", keypoints=...), "it names 0 joints"),
         (each("categories", keypoints=["a", "L knee", "left_knee", "b"]), "two joints are named"),
     ],
@@ -232,6 +235,42 @@ def test_nothing_is_mirrored_unless_the_names_show_how():
     assert not can_mirror(["knee1", "knee2"])
     assert not can_mirror(["left_eye", "right_eye", "left_knee"])
     assert places_by_name(["left_knee", "neck"], ["RKNEE", "LKNEE"]) == [1, None]
+    assert not can_mirror(["left_ear", "right_ear", "paw1", "paw2"])
+    assert can_mirror(["left_ear", "right_ear", "spine1", "spine2"])
+
+
+def test_an_animals_rear_is_not_its_right_ear():
+    assert places_by_name(["right_ear", "nose"], ["nose", "rear"]) == [None, 0]
+    assert places_by_name(["right_ear", "left_ear"], ["lear", "rear"]) == [1, 0]
+
+
+def test_images_of_one_name_are_told_apart_by_their_paths_or_reported(folder):
+    def coco_annotator(document):
+        for image, place in zip(document["images"], ("", "day2/"), strict=True):
+            image.update(file_name="1.png", path=f"/datasets/golf/{place}1.png")
+
+    (folder / "day2").mkdir()
+    (folder / "2.png").rename(folder / "day2/1.png")
+    found = gather([saved(folder, coco_annotator)], None)
+    assert [person.image for person in found.people] == [folder / "1.png", folder / "day2/1.png"]
+    assert not found.warnings
+    found = gather([saved(folder, each("images", file_name="1.png"))], None)
+    assert "more than once, such as 1.png" in found.warnings[0]
+
+
+def test_two_videos_labels_do_not_silently_share_one_videos_frames(folder):
+    (folder / "a.csv").write_text(TABLE)
+    (folder / "b.csv").write_text(TABLE.replace("clip", "other"))
+    (warning,) = gather([folder / "a.csv", folder / "b.csv"], folder).warnings
+    assert f"b.csv: an earlier file labels {folder / '1.png'} too" in warning
+
+
+def test_an_image_that_training_could_not_read_is_refused(tmp_path):
+    for name in ("a.tga", "a.bmp"):
+        Image.new("RGB", (8, 8)).save(tmp_path / name)
+    check_image(tmp_path / "a.bmp")
+    with pytest.raises(InputError, match="cannot read TGA images"):
+        check_image(tmp_path / "a.tga")
 
 
 def test_two_skeletons_need_a_choice(folder):
@@ -312,11 +351,17 @@ def test_a_turned_image_has_the_size_that_training_sees(suffix, tmp_path):
     assert upright_size(path) == read_image(path).shape[1::-1]
 
 
-def test_an_image_and_its_augmented_copies_are_held_back_together():
-    people = [Example(f"{n}_jpg.rf.{copy}.jpg", None, None) for n in range(20) for copy in "aab"]
+@pytest.mark.parametrize("name", ["{copy}/{n}_jpg.rf.{copy}.jpg", "{n} ({copy}).jpg"])
+def test_a_photo_and_its_copies_are_held_back_together(name, tmp_path):
+    people = []
+    for n, copy_name in itertools.product(range(20), "aab"):
+        path = tmp_path / name.format(n=n, copy=copy_name)
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(str(n) + copy_name * (".rf." in name))
+        people.append(Example(path, n, None))
     learning, held = hold_back(people, 0.2)
     assert len(held) == 12
-    assert not {p.image.split("_")[0] for p in held} & {p.image.split("_")[0] for p in learning}
+    assert not {person.box for person in held} & {person.box for person in learning}
     assert sorted(hold_back(people[::-1], 0.2)[1]) == sorted(held)
 
 
