@@ -3,6 +3,7 @@
 import numpy as np
 
 from sepose.tracking import boxes
+from sepose.tracking.course import Course
 from sepose.tracking.crops import HeldCrop, PoseCrop
 from sepose.tracking.flow import follow
 from sepose.tracking.looks import look_of, unlikeness
@@ -32,10 +33,10 @@ class Track:
         self.expected = self.pose[:, :2]
         self.visible, self.last_seen, self.usual_score = True, time, 0.0
         self.look = self._last_look = look_of(image, box)
-        self.velocity, self._watched = np.zeros(2), 0.0
+        self.course = Course(box, time)
         self.among_others = self.confined = False
         self._size = image.shape[1::-1]
-        self._clear_box, self.last_clear = box, time
+        self._clear_box, self._last_clear = box, time
 
     @property
     def seen(self) -> np.ndarray:
@@ -51,7 +52,8 @@ class Track:
 
     def advance(self, before: np.ndarray, image: np.ndarray, time: float) -> bool:
         """Carry the person into a new frame. False if they seem gone."""
-        coasting = self.velocity * (time - self.last_seen), np.full((len(self.pose), 2), np.nan)
+        drift = self.course.velocity * (time - self.last_seen)
+        coasting = drift, np.full((len(self.pose), 2), np.nan)
         body, moves = follow(before, image, self.box, self.pose[:, :2]) or coasting
         self.expected = self.pose[:, :2] + moves
         self.crop.carry(body, moves, self.seen)
@@ -74,34 +76,22 @@ class Track:
     def place(self, box: np.ndarray, image: np.ndarray) -> None:
         self.box, self._last_look = box, look_of(image, box)
 
-    def remember(self, time: float, clear: bool) -> None:
-        """End a frame in which the person was seen, and `clear` of doubt about whose box it is."""
-        self.last_seen, elapsed = time, time - self.last_clear
-        if not clear and elapsed < self._tuned.max_gap:
-            return
-        if elapsed > 0:
-            self._watched += elapsed
-            # At first a plain mean, so that a newcomer's velocity does not start from rest.
-            share = max(1 - np.exp(-elapsed / self._tuned.memory), elapsed / self._watched)
-            speed = (boxes.centre(self.box) - boxes.centre(self._clear_box)) / elapsed
-            self.velocity = self.velocity + share * (speed - self.velocity)
-            if not self.among_others:
-                self.look = np.sqrt((1 - share / 4) * self.look**2 + share / 4 * self._last_look**2)
-        self._clear_box, self.last_clear = self.box, time
-
-    def coasted(self, time: float) -> np.ndarray:
-        """Where momentum alone would have taken them since they were last clear."""
-        elapsed = min(time - self.last_clear, self._tuned.max_gap)
-        return self._clear_box + np.tile(self.velocity * elapsed, 2)
+    def remember(self, time: float, detected: np.ndarray | None) -> None:
+        """End a frame in which the person was seen, perhaps in a box that was `detected`."""
+        self.last_seen, free = time, not self.among_others
+        if detected is None and not free and time - self._last_clear < self._tuned.max_gap:
+            return  # the pose and the flow may both have gone over to a neighbour
+        self.course.correct(self.box if detected is None else detected, free)
+        if free:
+            share = 1 - np.exp(-(time - self._last_clear) / self._tuned.memory)
+            self.look = np.sqrt((1 - share) * self.look**2 + share * self._last_look**2)
+        self._clear_box, self._last_clear = self.box, time
 
     def mismatch(self, box: np.ndarray, look: np.ndarray, time: float) -> float:
         """The cost of taking a detection for this person. Over 1, it is somebody else."""
-        # In a crossing the flow may follow the wrong body, so momentum has a say too.
-        places = [self.coasted(time), *[self.box][: self.visible]]
-        apart = [np.hypot(*(boxes.centre(box) - boxes.centre(place))) for place in places]
-        unit = max(boxes.side(box), boxes.side(self.box)) * (1 + time - self.last_seen)
-        zoom = abs(np.log(boxes.side(box) / boxes.side(self.box)))
-        cost = np.mean(apart) / unit + self._tuned.zoom_weight * zoom + unlikeness(self.look, look)
+        zoom = abs(np.log(boxes.side(box) / boxes.side(self.course.box)))
+        place = self.course.surprise(box) / self._tuned.most_surprise
+        cost = place + self._tuned.zoom_weight * zoom + unlikeness(self.look, look)
         # At the frame's edge, a box and its colours show only a part of somebody.
         if self.visible and self.is_at_edge() and boxes.nesting(box, self.box) > 0.7:
             return min(float(cost), 0.7)

@@ -16,6 +16,7 @@ from sepose.tracking.settings import TrackerSettings
 from sepose.tracking.track import Track
 from sepose.tracking.watching import Watcher
 
+_Detected = dict[Track, np.ndarray]  # those who have a detector's box in this frame
 _NESTED = 0.5
 _SMALL = 0.1  # of the frame's longer side: such a person may show only in a tile
 
@@ -54,7 +55,8 @@ class BoxFollower:
             return []
         self._track, self._wary = track, False
         poser.settle(track, image)
-        track.remember(time, clear=True)
+        track.course.advance(time, free=True)
+        track.remember(time, None)
         return [track]
 
     def _look_again(self, track: Track, box: np.ndarray, image: np.ndarray) -> bool:
@@ -93,8 +95,12 @@ class Tracker:
         else:
             gap = self._tuned.max_gap
             self._tracks = [t for t in self._tracks if t.visible or time - t.last_seen <= gap]
+            for track in self._tracks:
+                track.course.advance(time, free=track.visible and not track.among_others)
             detected = self._follow(before, image, time)
         self._separate(detected, image)
+        for track in self._visible():  # the detector still finds a sleeve at the frame's edge
+            track.visible = not track.is_at_edge() or np.isfinite(track.seen[:, 0]).sum() > 1
         visible = self._visible()
         for track in visible:
             if track.person < 0:
@@ -103,13 +109,12 @@ class Tracker:
             track.confined &= crowded
             if not crowded or isinstance(track.crop, HeldCrop):
                 self._poser.settle(track, image)
-            track.remember(time, clear=not crowded or track in detected)
+            track.remember(time, detected.get(track))
         self._tracks = [track for track in self._tracks if track.person >= 0]
         self._watcher.explain(track.box for track in visible)
         return visible
 
-    def _follow(self, before: np.ndarray, image: np.ndarray, time: float) -> list[Track]:
-        """Returns those who were detected in this frame."""
+    def _follow(self, before: np.ndarray, image: np.ndarray, time: float) -> _Detected:
         tuned, visible = self._tuned, self._visible()
         holding = all([track.advance(before, image, time) for track in visible])
         holding = tuned.hold and self._poser.follow(visible, image) and holding
@@ -118,14 +123,14 @@ class Tracker:
         if waited >= tuned.longest_wait:
             return self._search(image, time, None)
         moved = len(places) > 0 and waited >= self._patience
-        watchful = waited >= tuned.shortest_wait and self._is_eventful(time)
+        watchful = waited >= tuned.shortest_wait and self._is_eventful()
         overdue = self._undetected >= (tuned.detect_every or np.inf)
         if holding and not (moved or watchful or overdue or self._has_just_lost(time)):
-            return []
+            return {}
         small = (t.box for t in self._tracks if boxes.side(t.box) < _SMALL * max(image.shape))
         return self._search(image, time, np.vstack([places, *map(boxes.centre, small)]))
 
-    def _search(self, image: np.ndarray, time: float, places: np.ndarray | None) -> list[Track]:
+    def _search(self, image: np.ndarray, time: float, places: np.ndarray | None) -> _Detected:
         tuned, count = self._tuned, len(self._visible())
         detected = self._match(
             search(self._detect, image, tuned.person_score / 2, places), image, time
@@ -149,18 +154,19 @@ class Tracker:
         lost = (t for t in self._tracks if not (t.visible or t.among_others or t.is_at_edge()))
         return any(time - track.last_seen <= self._tuned.pursuit for track in lost)
 
-    def _is_eventful(self, time: float) -> bool:
+    def _is_eventful(self) -> bool:
         """Whether somebody is confined, or two are passing, even if one is hidden by now."""
         if any(track.confined for track in self._visible()):
             return True
         for first, second in itertools.combinations(self._tracks, 2):
-            places = [t.box if t.visible else t.coasted(time) for t in (first, second)]
-            passing = np.hypot(*(first.velocity - second.velocity)) > 0.2 * boxes.side(places[0])
+            places = [t.box if t.visible else t.course.box for t in (first, second)]
+            speed = np.hypot(*(first.course.velocity - second.course.velocity))
+            passing = speed > 0.2 * boxes.side(places[0])
             if passing and (first.visible or second.visible) and boxes.nesting(*places) > 0:
                 return True
         return False
 
-    def _match(self, found: np.ndarray, image: np.ndarray, time: float) -> list[Track]:
+    def _match(self, found: np.ndarray, image: np.ndarray, time: float) -> _Detected:
         poser, tuned = self._poser, self._tuned
         looks = [look_of(image, box[:4]) for box in found]
         costs = np.ones((len(self._tracks), len(found)))
@@ -171,9 +177,9 @@ class Tracker:
             costs[row, column] = min(track.mismatch(box[:4], looks[column], time) + doubt, 1)
         rows, columns = linear_sum_assignment(costs)
         matches = {r: c for r, c in zip(rows, columns, strict=True) if costs[r, c] < 1}
-        detected = [self._tracks[row] for row in matches]
-        for track, column in zip(detected, matches.values(), strict=True):
-            poser.confirm(track, found[column, :4], image)
+        detected = {self._tracks[row]: found[column, :4] for row, column in matches.items()}
+        for track, box in detected.items():
+            poser.confirm(track, box, image)
         for track in self._visible():
             if track not in detected:
                 track.visible = poser.is_sure(track) and not (track.confined or track.is_at_edge())
@@ -188,10 +194,10 @@ class Tracker:
                 poser.confirm(track, box[:4], image)
                 track.visible = poser.is_believable(track) or not track.among_others
                 self._tracks.append(track)
-                detected.append(track)
+                detected[track] = box[:4]
         return detected
 
-    def _separate(self, detected: list[Track], image: np.ndarray) -> None:
+    def _separate(self, detected: _Detected, image: np.ndarray) -> None:
         """Where two crops show the same body, it goes to the person whose box it fits."""
 
         def claim(track: Track) -> tuple:
