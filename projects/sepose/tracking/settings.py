@@ -13,7 +13,7 @@ class TrackerSettings:
     hold: bool = True  # if false, each crop is the detector's box
 
     # When to detect
-    longest_wait: float = 2.0  # with no other reason, for somebody who came in very slowly
+    longest_wait: float = 5.0  # with no other reason, for somebody who was missed and keeps still
     shortest_wait: float = 0.07  # while people cross, or something moves outside them
     fruitless_wait: float = 0.5  # what that grows to while nobody new turns up
     pursuit: float = 0.2  # for which every frame is searched for somebody who has vanished

@@ -105,7 +105,8 @@ def numbers(frames):
 
 def test_a_still_persons_crop_is_held_and_seldom_detected(scene):
     still = [[Block(120)]] * 70
-    assert np.ptp([frame[0] for frame in scene.run(still)[1:]], axis=0).max() < 1e-6
+    held = scene.run(still, longest_wait=2)
+    assert np.ptp([frame[0] for frame in held[1:]], axis=0).max() < 1e-6
     assert scene.detections == 2
     assert np.ptp([frame[0] for frame in scene.run(still, hold=False)], axis=0).max() > 1
 
@@ -124,6 +125,18 @@ def test_identities_last_through_a_crossing(scene, other, speed):
     left = min(frames[0], key=lambda person: frames[0][person][0])
     assert {person for frame in frames for person in frame} == {0, 1}
     assert boxes.centre(frames[-1][left])[0] == pytest.approx(150 + steps[-1], abs=12)
+
+
+def test_two_in_the_same_clothes_who_meet_and_turn_back_are_told_apart_by_their_height(scene):
+    steps = [*range(0, 90, 3), *range(90, 0, -3)]
+    frames = scene.run([[Block(150 + n), Block(330 - n, zoom=1.2, y=108)] for n in steps])
+    first, last = ({n: boxes.centre(box)[0] < 240 for n, box in frames[i].items()} for i in (0, -1))
+    assert first == last
+
+
+def test_somebody_far_smaller_does_not_take_the_number_of_one_who_has_gone(scene):
+    frames = [[Block(120, zoom=1.8)]] * 5 + [[]] * 10 + [[Block(120, y=70, zoom=0.55)]] * 18
+    assert numbers(scene.run(frames))[-1] == [1]
 
 
 @pytest.mark.parametrize(("gap", "returner", "number"), [(15, RED, 0), (60, RED, 1), (15, BLUE, 1)])
