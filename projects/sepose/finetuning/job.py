@@ -138,8 +138,8 @@ def _finetune(request: Request, cfg: Config) -> None:
 
 
 def _check_output(request: Request, cfg: Config) -> None:
-    inputs = {Path(source).resolve() for source in (*request.labels, request.checkpoint or "")}
-    inputs |= lineage(cfg)
+    sources = (*request.labels, *lineage(cfg), Path(request.checkpoint or ""))
+    inputs = {source.resolve() for source in sources}
     if not is_our_picture(request.output / PICTURE):
         require_free(request.output / PICTURE, request.overwrite)
     for path in (request.output / name for name in _FILES if not request.check):
