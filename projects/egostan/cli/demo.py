@@ -7,6 +7,8 @@ from egostan.experiments.demo import VARIANTS, run_demo
 from sepose.errors import InputError
 from sepose.loading.configs import read_config
 
+_LEAST_STEPS = 20  # a tenth of them warms up
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
@@ -15,16 +17,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("--variants", nargs="+", choices=VARIANTS, default=["fmt"], help="default: fmt")
     add("--seeds", nargs="+", type=int, default=[], metavar="N", help="train with each of these")
-    add("--iters-2d", type=int, metavar="N", help="the steps that are 2D only (default: 200)")
+    add("--iters", type=int, metavar="N", help="the steps of each training (default: 4000)")
+    add("--iters-2d", type=int, metavar="N", help="those that are 2D only (default: a third)")
 
 
 def run(options: Namespace) -> None:
-    overrides = {}
-    if options.iters_2d is not None:
+    steps = options.iters
+    if steps is None:
         steps = read_config("egostan_demo").train_cfg.max_iters
-        if not 0 <= options.iters_2d < steps:
-            raise InputError(f"--iters-2d is from 0 to {steps - 1}, not {options.iters_2d}")
-        overrides["default_hooks.schedule.iters_2d"] = options.iters_2d
+    if steps < _LEAST_STEPS:
+        raise InputError(f"--iters is {_LEAST_STEPS} or more, not {steps}")
+    steps_2d = steps // 3 if options.iters_2d is None else options.iters_2d
+    if not 0 <= steps_2d < steps:
+        raise InputError(f"--iters-2d is from 0 to {steps - 1}, not {steps_2d}")
+    overrides = {"train_cfg.max_iters": steps, "default_hooks.schedule.iters_2d": steps_2d}
     runs = run_demo(options.work_dir, options.variants, overrides=overrides, seeds=options.seeds)
     results = list(runs)
     print("\nSynthetic figure. MPJPE on unseen sequences, in mm.")

@@ -30,8 +30,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--seeds", nargs="+", type=int, metavar="N", help="train with each, and give the spread")
     add(
         "--equal-start",
-        action="store_true",
-        help="on LSP, train every epoch of each model in its own layers",
+        nargs="?",
+        type=int,
+        const=4,
+        metavar="N",
+        help="on LSP, give each model N epochs (4) before its last, all in its own layers",
     )
     add("--overwrite", action="store_true", help="measure finished tables again")
     add("--amp", action="store_true", help="train in mixed precision; measuring stays in float32")
@@ -45,7 +48,9 @@ def run(options: Namespace) -> None:
         raise InputError("table 1 uses ViTPose's COCO weights: run `sepose paper coco --tables 1`")
     folder = options.work_dir or Path("work_dirs/paper", options.data)
     given = dict(options.checkpoint)
-    if options.equal_start:
+    if options.equal_start is not None:
+        if options.equal_start < 0:
+            raise InputError(f"--equal-start is 0 epochs or more, not {options.equal_start}")
         if options.data != "lsp" or "common" in given:
             raise InputError("--equal-start is only for LSP, and takes the place of `common`")
         folder /= "equal_start"

@@ -23,7 +23,7 @@ class PaperModels:
         folder: holds a work folder for each.
         given: checkpoints to use in place of training, by config name.
         amp: whether to train in mixed precision.
-        equal_start: train `common`'s epochs anew for each model, in that model's own layers.
+        equal_start: the epochs that each model has in its own layers, in place of `common`'s.
     """
 
     dataset: str
@@ -31,7 +31,7 @@ class PaperModels:
     folder: Path
     given: Mapping[str, str]
     amp: bool = False
-    equal_start: bool = False
+    equal_start: int | None = None
 
     def __post_init__(self) -> None:
         names = sorted(file.stem for file in (SHIPPED / "paper" / self.dataset).glob("*.py"))
@@ -54,15 +54,22 @@ class PaperModels:
         if name == "vitpose":  # fetched now, rather than after days of training the next row
             return str(local_checkpoint(cfg.load_from))
         if cfg.get("load_from") and "load_from" not in self.setting.overrides:
-            cfg.load_from = self._own_start(name) if self.equal_start else self.checkpoint("common")
+            if self.equal_start is None:
+                cfg.load_from = self.checkpoint("common")
+            elif self.equal_start:
+                start = self._begun_as_common(name, "train_cfg", "param_scheduler")
+                start.train_cfg.max_epochs = self.equal_start
+                cfg.load_from = self._trained(start, f"{name}_start")
+            else:
+                cfg = self._begun_as_common(name)
         return self._trained(cfg, name)
 
-    def _own_start(self, name: str) -> str:
+    def _begun_as_common(self, name: str, *also: str) -> Config:
         cfg, common = (self.setting.configure(self.config(each)) for each in (name, "common"))
-        for key in ("load_from", "train_cfg", "optim_wrapper", "param_scheduler"):
+        for key in ("load_from", "optim_wrapper", *also):
             cfg[key] = common[key]
         cfg.model.backbone.init_cfg = common.model.backbone.init_cfg
-        return self._trained(cfg, f"{name}_start")
+        return cfg
 
     def _trained(self, cfg: Config, name: str) -> str:
         cfg.work_dir = str(self.folder / name)
