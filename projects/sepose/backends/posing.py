@@ -15,7 +15,7 @@ from sepose.skeleton import usual_links
 MIN_SCORE = 0.2  # of a heatmap's peak
 PADDING = 1.25
 BATCH_SIZE = 16
-KERNELS = {"lanczos": cv2.INTER_LANCZOS4, "cubic": cv2.INTER_CUBIC, "linear": cv2.INTER_LINEAR}
+KERNELS = {"lanczos": cv2.INTER_LANCZOS4, "linear": cv2.INTER_LINEAR}
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class PoseFacts:
         input_size: the crop's (width, height).
         padding: the crop's extent over the box's, before it is widened to the crop's shape.
         use_udp: whether that extent spans W − 1 pixels of the crop, and not W.
-        crop_kernel: one of `KERNELS`. The first is the sharpest, and by far the slowest.
+        crop_kernel: one of `KERNELS`. The first is sharper, and far slower.
         subject: 'person', or else what the boxes must hold, such as 'hand' or 'animal'.
     """
 

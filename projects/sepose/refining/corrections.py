@@ -82,7 +82,8 @@ def read_corrections(folder: Path) -> list[Correction]:
 
 def _parse(place: str, text: str) -> Correction:
     match = _LINE.fullmatch(text)
-    if not match or bool(match["joints"]) != text.lower().startswith("blank"):
+    joints = match["joints"].replace(",", " ").split() if match else []
+    if not match or bool(joints) != text.lower().startswith("blank"):
         raise InputError(
             f"{place}: cannot understand {text[:80]!r}. Write a line such as 'swap legs 0 frames "
             "120-135', 'blank 0 left_wrist', 'swap people 0 1', 'merge 0 3', 'split 0 frames 300-' "
@@ -97,7 +98,6 @@ def _parse(place: str, text: str) -> Correction:
     if unit == "frame" and re.search("[.,]", f"{match['start']}{last}"):
         raise InputError(f"{place}: frames are whole numbers. For times, write 'seconds'")
     people = list(map(int, re.findall(r"\d+", match["people"])))
-    joints = match["joints"].replace(",", " ").split()
     return Correction(place, text, action, people, joints, unit == "second", start, end)
 
 

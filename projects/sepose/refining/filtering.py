@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 from tqdm import tqdm
 
 from sepose.media.clock import frame_rate
@@ -26,12 +27,19 @@ class Smoothing:
     def check(self, fps: float = math.inf) -> None:
         require_cutoff(self.hertz, fps if self.kind == "butterworth" else math.inf)
 
-    def apply(self, table: Table) -> Table:
+    def apply(self, table: Table, cuts: Sequence[int] = ()) -> Table:
+        """Filter each shot apart. `cuts` are the numbers of their first frames."""
         poses, fps = table.poses.copy(), frame_rate(table.times)
         if len(table.times) < 3:
             return table
         self.check(fps)
-        for rows in tqdm(table.people().values(), "Filtering", delay=2):
+        shots = np.searchsorted(sorted(cuts), table.numbers[table.frame_of], "right")
+        pieces = [
+            piece
+            for rows in table.people().values()
+            for piece in np.split(rows, np.flatnonzero(np.diff(shots[rows])) + 1)
+        ]
+        for rows in tqdm(pieces, "Filtering", delay=2):
             times, points = table.times[table.frame_of[rows]], poses[rows, :, :2].astype(float)
             if self.kind == "butterworth":
                 poses[rows, :, :2] = butterworth(times, points, self.hertz, fps)
@@ -48,7 +56,8 @@ def filter_results(
     folder = saved.folder / f"{smoothing.kind}_{smoothing.hertz:g}hz"
     earlier = files.earlier_results(folder, files.ALL_RESULTS, overwrite)
     filters = [*saved.record.get("filters", []), vars(smoothing)]
-    filtered = Saved(smoothing.apply(saved.table), folder, {**saved.record, "filters": filters})
+    table = smoothing.apply(saved.table, saved.record.get("cuts", ()))
+    filtered = Saved(table, folder, {**saved.record, "filters": filters})
     trust = read_trust(saved.folder)
     files.remove(folder, earlier)
     filtered.write(formats)

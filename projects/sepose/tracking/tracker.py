@@ -42,11 +42,11 @@ class BoxFollower:
             track.advance(before, image, time)
             holding = poser.follow([track], image)
             if not holding and not isinstance(track.crop, HeldCrop):
-                self._look_again(track, track.box, image)
+                self._look_again(track, image)
         else:  # the box waits where they were last seen
             track = track or Track(self._box, image, time, len(poser.model.joints), tuned)
             track.person, track.visible = 0, False
-            holding = self._look_again(track, track.box, image)
+            holding = self._look_again(track, image)
         alike = unlikeness(track.look, look_of(image, track.box)) < tuned.sudden_change
         enough = 3 * (track.pose[:, 2] >= tuned.min_score).sum() >= len(track.pose)
         trusted = not self._wary and (holding or poser.is_sure(track))
@@ -59,9 +59,9 @@ class BoxFollower:
         track.remember(time, None)
         return [track]
 
-    def _look_again(self, track: Track, box: np.ndarray, image: np.ndarray) -> bool:
+    def _look_again(self, track: Track, image: np.ndarray) -> bool:
         usual = track.usual_score
-        self._poser.confirm(track, box, image)
+        self._poser.confirm(track, track.box, image)
         if isinstance(track.crop, HeldCrop):  # no detector will correct its size
             track.crop = HeldCrop(track.crop.box, resize=True)
         score, track.usual_score = track.usual_score, usual or track.usual_score

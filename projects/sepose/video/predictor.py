@@ -240,6 +240,8 @@ def _checked_frames(pairs: Iterable[tuple[float, np.ndarray]]) -> Iterator[Frame
 def _filtered(frames: Iterator[PoseFrame], hertz: float) -> Iterator[PoseFrame]:
     filters: dict[int, tuple[float, OneEuro]] = {}
     for frame in frames:
+        if frame.cut:
+            filters = {}
         for number, person in frame.people.items():
             smooth = filters[number][1] if number in filters else OneEuro(hertz, len(person.scores))
             filters[number] = frame.time, smooth

@@ -90,6 +90,7 @@ def test_the_templates_examples_are_inert_and_well_formed(tmp_path):
         ("swap legs 0 frames 10 20", "cannot understand"),
         ("drop 0 1", "cannot understand"),
         ("blank 0 frames 3-4", "cannot understand|no joint"),
+        ("blank 0 ,", "cannot understand"),
         ("blank 0 tail", "no joint 'tail'"),
         ("swap face 0", "no left and right face"),
         ("merge 0 7", "no person 7"),

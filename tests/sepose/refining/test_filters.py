@@ -3,7 +3,9 @@ import pytest
 
 from sepose import InputError
 from sepose.media.clock import frame_rate
+from sepose.refining.filtering import Smoothing
 from sepose.refining.filters import OneEuro, butterworth
+from tests.sepose.refining.figures import JOINTS, table_of
 
 
 def as_points(signal):
@@ -34,6 +36,14 @@ def test_no_filter_crosses_a_long_gap_or_fills_a_short_one(smooth):
     assert np.allclose(
         smooth(np.arange(75) / 30, as_points(signal)), as_points(signal), equal_nan=True
     )
+
+
+@pytest.mark.parametrize("kind", ["butterworth", "one_euro"])
+def test_no_filter_crosses_a_cut(kind):
+    points = np.repeat([10.0, 500.0], 30)[:, None, None] * np.ones((len(JOINTS), 2))
+    table = table_of(np.arange(60) / 30, {0: points})
+    assert np.allclose(Smoothing(kind, 3).apply(table, [30]).poses, table.poses)
+    assert not np.allclose(Smoothing(kind, 3).apply(table).poses, table.poses, atol=10)
 
 
 def test_one_euro_by_hand():
