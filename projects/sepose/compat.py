@@ -103,6 +103,12 @@ def _find_our_base_configs() -> None:
     def find(base: str, filename: str) -> tuple[str, str | None]:
         if base.startswith(OUR_BASE):
             return str(SHIPPED / base.removeprefix(OUR_BASE)), None
+        package, _, name = base.partition("::")
+        # MMEngine finds the same file, but first reads the package's whole model index each time.
+        if package in ("mmpose", "mmdet") and (spec := importlib.util.find_spec(package)):
+            path = Path(str(spec.origin)).parent / ".mim" / "configs" / name
+            if path.is_file():
+                return str(path), package
         return usual(base, filename)
 
     Config._get_cfg_path = staticmethod(find)  # type: ignore[method-assign,assignment]

@@ -33,10 +33,12 @@ def find_config(config: str | Path) -> Path:
         file.relative_to(SHIPPED).with_suffix("").as_posix(): file
         for file in sorted(SHIPPED.rglob("*.py"))
     }
+    name = Path(config).as_posix().removeprefix("mmpose::").removesuffix(".py")
+    if name in ours:
+        return ours[name]
     known = dict(ours)
     for file in MMPOSE_CONFIGS.glob("[!_]*/**/*.py"):
         known[file.stem] = known[file.relative_to(MMPOSE_CONFIGS).as_posix()[:-3]] = file
-    name = Path(config).as_posix().removeprefix("mmpose::").removesuffix(".py")
     if name not in known:
         similar = difflib.get_close_matches(name, known)
         hint = similar or [name for name in ours if "/" not in name]
