@@ -1,12 +1,11 @@
-import functools
 import gc
+import os
 
 import pytest
-from mmengine.config import utils as config_utils
 from mmengine.registry import init_default_scope
 
-import sepose.models  # noqa: F401
 from sepose.cli import main
+from sepose.models import APSResNet
 from sepose.synthetic.coco import write_coco
 from tests.support import TWO_PLAIN_EPOCHS
 
@@ -20,17 +19,22 @@ def _without_repeated_chores():
     """Most of a tiny training's time goes on these. Tests in a fresh process still do them."""
     gc.freeze()  # or each collection would walk every imported module
     with pytest.MonkeyPatch.context() as patch:
-        # MMEngine lays out the whole config for each log and checkpoint,
+        # MMEngine lays out the whole config for each log and checkpoint.
         patch.setattr("mmengine.config.config.FormatCode", lambda text, **_: (text, False))
-        # and reads MMPose's whole model index for each `mmpose::` base.
-        find = functools.cache(config_utils._get_external_cfg_path)
-        patch.setattr("mmengine.config.config._get_external_cfg_path", find)
         yield
 
 
 @pytest.fixture(autouse=True)
 def _mmpose_scope():
     init_default_scope("mmpose")
+
+
+@pytest.fixture
+def shallow(monkeypatch):
+    """ResNets get one block in each stage but the first, which leaves every kind of block."""
+    layouts = APSResNet.arch_settings  # which it shares with MMPose's ResNet
+    for depth, (block, _) in list(layouts.items()):
+        monkeypatch.setitem(layouts, depth, (block, (2, 1, 1, 1)))
 
 
 @pytest.fixture(scope="session")
@@ -53,6 +57,10 @@ def checkpoint(coco, tmp_path_factory):
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_model_cache(tmp_path_factory):
+    """One for the whole run, which drops nothing, so that each model is converted once."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SEPOSE_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("SEPOSE_CACHE", str(shared / "cache"))
+        patch.setattr("sepose.backends.cache.KEPT", 1000)
         yield

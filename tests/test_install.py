@@ -3,6 +3,7 @@ import re
 import shutil
 import zipfile
 
+from tests.forking import forked
 from tests.support import ROOT, python
 
 
@@ -15,7 +16,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
     shutil.rmtree(source)
-    printed = python(
+    printed = forked(
         "-c",
         "import sys, sepose; print(sepose.load_model('starter').cfg.filename);"
         "print([name for name in ('av', 'h5py', 'onnx') if name in sys.modules])",
@@ -39,12 +40,12 @@ def test_the_guides_python_runs_in_a_fresh_process(coco, tmp_path):
     inference, config = re.findall(
         r"```python\n(.*?)```", (ROOT / "docs/researchers.md").read_text(), re.DOTALL
     )
-    assert "(14, 2)" in python("-c", inference, cwd=tmp_path)
+    assert "(14, 2)" in forked("-c", inference, cwd=tmp_path)
 
     (tmp_path / "mine.py").write_text(config)
     check = "from mmengine.config import Config; from mmengine.runner import Runner;"
     check += "cfg = Config.fromfile('mine.py'); cfg.work_dir = '.';"
     check += "print([type(hook).__name__ for hook in Runner.from_cfg(cfg).hooks])"
-    hooks = python("-c", check, cwd=tmp_path).splitlines()[-1]
+    hooks = forked("-c", check, cwd=tmp_path).splitlines()[-1]
     assert "EquivarianceHook" in hooks
     assert "SyncBuffersHook" in hooks

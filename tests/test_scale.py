@@ -1,6 +1,9 @@
 """Work that is spread over real processes, and what lets it run on any device."""
 
 import json
+import multiprocessing
+import runpy
+import socket
 
 import pytest
 import torch
@@ -9,6 +12,7 @@ from sepose import load_model
 from sepose.loading.checkpoints import read_checkpoint
 from tests.egostan.conftest import _private_cache, xregopose  # noqa: F401
 from tests.egostan.reduced import reduced
+from tests.forking import forked
 from tests.support import ROOT, python, run
 
 ODD = "test_dataloader.dataset.indices=5"
@@ -19,10 +23,20 @@ def torchrun(tool, *arguments, cwd):
     return python(*launch, "--local-addr=127.0.0.1", ROOT / "tools" / tool, *arguments, cwd=cwd)
 
 
+def on_two(tool, *arguments, cwd):
+    """Two forks, with the variables that `torchrun` would give them."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    group = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "WORLD_SIZE": "2"}
+    ranks = [{**group, "RANK": rank, "LOCAL_RANK": rank} for rank in "01"]
+    command = (ROOT / "tools" / tool, *arguments, "--launcher", "pytorch")
+    return forked(*command, cwd=cwd, environments=ranks)
+
+
 def same_metrics_alone_and_on_two(config, checkpoint, folder, *flags):
     arguments = (config, checkpoint, "--work-dir", folder, *flags, "--cfg-options", ODD, "--out")
     run("test", *arguments, folder / "one.json")
-    assert "GPU number: 2" in torchrun("test.py", *arguments, folder / "two.json", cwd=folder)
+    assert "GPU number: 2" in on_two("test.py", *arguments, folder / "two.json", cwd=folder)
     one, two = (json.loads((folder / f"{name}.json").read_text()) for name in ("one", "two"))
     assert two == pytest.approx(one, rel=1e-4, abs=1e-4)
     return one
@@ -45,7 +59,7 @@ def test_egostan_changes_stage_on_two_and_tests_as_on_one(xregopose, tmp_path): 
     cfg.default_hooks.schedule.update(iters_2d=2, freeze_2d=True)
     cfg.default_hooks.checkpoint.max_keep_ckpts, cfg.val_dataloader.dataset.indices = -1, 3
     cfg.dump(tmp_path / "ego.py")
-    torchrun("train.py", "ego.py", "--launcher", "pytorch", cwd=tmp_path)
+    on_two("train.py", "ego.py", cwd=tmp_path)
     saved = [read_checkpoint(tmp_path / f"epoch_{n}.pth")["state_dict"] for n in (1, 2, 4)]
 
     def moved(name):
@@ -65,7 +79,7 @@ def test_egostan_changes_stage_on_two_and_tests_as_on_one(xregopose, tmp_path): 
         ("egostan_demo", (2, 3, 3, 64, 64)),
     ],
 )
-def test_a_forward_pass_is_one_graph_that_never_reads_a_value(config, shape):
+def test_a_forward_pass_is_one_graph_that_never_reads_a_value(config, shape, shallow):
     model, crops = load_model(config, device="cpu"), torch.randn(shape)
     with torch.no_grad():
         whole = torch.compile(model._forward, fullgraph=True, backend="eager")
@@ -74,7 +88,7 @@ def test_a_forward_pass_is_one_graph_that_never_reads_a_value(config, shape):
         model.to("meta")._forward(crops.to("meta"))
 
 
-def test_the_compile_option_reaches_the_network_in_training_and_testing(coco, tmp_path):
+def test_the_compile_option_reaches_the_network_in_training_and_testing(coco, shallow, tmp_path):
     graphs = []
 
     @torch._dynamo.register_backend
@@ -106,14 +120,31 @@ def test_the_compile_option_reaches_the_network_in_training_and_testing(coco, tm
         assert any("conv2d" in graph.code for graph in graphs)
 
 
-def test_loader_workers_survive_spawn(coco, checkpoint, tmp_path):
-    """Windows and macOS start them so."""
-    spawn = ("env_cfg.mp_cfg.mp_start_method=spawn", "test_dataloader.num_workers=1")
-    for name, options in (("alone", ()), ("spawned", spawn)):
-        flags = ("--data-root", coco, "--work-dir", tmp_path, "--out", tmp_path / f"{name}.json")
-        arguments = ("demo_sepose", checkpoint, *flags, "--cfg-options", ODD, *options)
-        python(ROOT / "tools/test.py", *arguments) if options else run("test", *arguments)
-    alone, spawned = (
-        json.loads((tmp_path / f"{n}.json").read_text()) for n in ("alone", "spawned")
-    )
-    assert spawned == pytest.approx(alone, abs=1e-4)
+def test_loader_workers_that_inherit_nothing_give_the_same(coco, checkpoint, tmp_path):
+    """As on Windows and macOS, they import our code themselves and get their data by pickle."""
+    apart = ("env_cfg.mp_cfg.mp_start_method=forkserver", "test_dataloader.num_workers=1")
+    try:
+        for name, options in (("alone", ()), ("apart", apart)):
+            flags = (
+                "--data-root",
+                coco,
+                "--work-dir",
+                tmp_path,
+                "--out",
+                tmp_path / f"{name}.json",
+            )
+            run("test", "demo_sepose", checkpoint, *flags, "--cfg-options", ODD, *options)
+        assert multiprocessing.get_start_method() == "forkserver"
+    finally:
+        multiprocessing.set_start_method(None, force=True)
+    alone, apart = (json.loads((tmp_path / f"{n}.json").read_text()) for n in ("alone", "apart"))
+    assert apart == pytest.approx(alone, abs=1e-4)
+
+
+@pytest.mark.parametrize("tool", ["train.py", "test.py"])
+def test_a_tool_does_not_run_again_in_a_worker_that_imports_it(tool, monkeypatch):
+    commands = []
+    monkeypatch.setattr("sepose.cli.main", commands.append)
+    for name in ("__main__", "__mp_main__"):
+        runpy.run_path(str(ROOT / "tools" / tool), run_name=name)
+    assert len(commands) == 1

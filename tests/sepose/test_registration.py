@@ -3,6 +3,7 @@ import builtins
 import pytest
 
 from sepose import registration
+from tests.forking import forked
 from tests.support import python
 
 IS_REGISTERED = """
@@ -12,25 +13,19 @@ assert "EgoSTANHead" in MODELS.children["mmpose"].module_dict
 assert "EquivarianceHook" in HOOKS.children["mmpose"].module_dict
 assert "SnappedTopdownAffine" in TRANSFORMS.children["mmpose"].module_dict
 """
-# Each order is tried in a fork of one process, which has paid for importing torch.
-IN_FORKS = """
-import multiprocessing, sys, torch, torch._dynamo, torchvision, scipy.signal, matplotlib.pyplot
-for script in sys.argv[1:]:
-    child = multiprocessing.get_context("fork").Process(target=exec, args=(script, {}))
-    child.start()
-    child.join()
-    assert child.exitcode == 0, script
-"""
 
 
-def test_the_parts_are_registered_whatever_is_imported_first():
-    orders = [
+@pytest.mark.parametrize(
+    "order",
+    [
         "import egostan, mmdet.models, mmpose",  # mmdet's models need the stand-in for mmcv's ops
         "import mmpose, egostan",
         "import egostan, sepose; sepose.models.SSPHead",  # ours is what first imports MMPose
         "import egostan, sepose.loading.configs",  # and here, one that our parts import
-    ]
-    python("-c", IN_FORKS, *(order + IS_REGISTERED for order in orders))
+    ],
+)
+def test_the_parts_are_registered_whatever_is_imported_first(order):
+    forked("-c", order + IS_REGISTERED)
 
 
 def test_help_and_the_study_of_motion_load_no_torch():

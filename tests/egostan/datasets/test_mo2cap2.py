@@ -8,6 +8,7 @@ from torch.utils.data import DataLoader
 
 from egostan.datasets import Mo2Cap2Dataset, Mo2Cap2TestDataset
 from sepose import InputError
+from tests.forking import SERVER
 
 
 def test_a_still_is_read_as_stored(mo2cap2):
@@ -24,7 +25,9 @@ def test_a_still_is_read_as_stored(mo2cap2):
     assert np.allclose(other["keypoints"], data["keypoints"] - (1, 0), atol=1e-4)
 
 
-@pytest.mark.parametrize(("start", "workers"), [("fork", 2), ("spawn", 1)])
+@pytest.mark.parametrize(
+    ("start", "workers"), [("fork", 2), (SERVER, 1)], ids=["inherited", "pickled"]
+)
 def test_workers_read_what_the_main_process_does(start, workers, mo2cap2):
     dataset = Mo2Cap2Dataset(data_root=str(mo2cap2))
     expected = [dataset[index]["img"][0] for index in range(len(dataset))]

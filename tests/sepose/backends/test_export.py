@@ -34,7 +34,7 @@ def circular_ee(path):
 
 
 @pytest.mark.parametrize("flip_test", [False, True])
-def test_the_papers_model_stays_equivariant_and_a_stock_one_is_not(flip_test, tmp_path):
+def test_the_papers_model_stays_equivariant_and_a_stock_one_is_not(flip_test, shallow, tmp_path):
     stock = swap("demo_stock", tmp_path / "stock.py")
     for name, config in (("ours", "demo_sepose"), ("stock", stock)):
         model = enliven(load_model(config, device="cpu"))
@@ -70,7 +70,7 @@ def test_the_documented_use_needs_no_torch_and_gives_mmposes_keypoints(tmp_path,
     "config",
     ["rtmpose-t_8xb256-420e_coco-256x192", "paper/lsp/decoder_newton", "paper/lsp/aps_unet"],
 )
-def test_other_heads_and_solvers_export(config, tmp_path):
+def test_other_heads_and_solvers_export(config, shallow, tmp_path):
     cfg = read_config(config)
     if "unet" in config:
         cfg.model.head.decoder = read_config("paper/lsp/ours").model.head.decoder

@@ -18,8 +18,9 @@ from sepose.media.images import write_image
 from sepose.media.reading import open_footage
 from sepose.synthetic import walk
 from sepose.synthetic.figure import walking
+from tests.forking import forked
 from tests.sepose.video.clips import BOX, PHOTO, encode, panned
-from tests.support import enliven, python, real_data, refusal, run
+from tests.support import enliven, real_data, refusal, run
 
 FOLLOW = ("--box", *BOX, "--min-score", 0)
 
@@ -139,13 +140,15 @@ def test_a_full_disk_leaves_whole_frames(clip, tmp_path):
 def test_memory_is_flat(tmp_path):
     for count in (15, 150):
         encode(tmp_path / f"{count}.mp4", [cv2.resize(PHOTO, (960, 540))] * count)
+    Predictor()  # converts the model now, since that takes more memory than any clip here
     script = """
 import resource, sepose.cli
 for count in (15, 150):
     sepose.cli.main(f"predict {count}.mp4 -o {count} --box 300 90 700 480 --min-score 0".split())
     print("peak", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
-    printed = python("-c", script, cwd=tmp_path).splitlines()
+    # A new interpreter would not do: on Linux its peak starts at that of the process that ran it.
+    printed = forked("-c", script, cwd=tmp_path).splitlines()
     short, long = (int(line[5:]) for line in printed if line.startswith("peak"))
     assert len(positions(tmp_path / "150")) == 150
     assert long < 1.1 * short

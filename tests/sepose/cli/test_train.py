@@ -7,7 +7,8 @@ import torch
 from sepose.cli import main
 from sepose.engine import jobs
 from sepose.loading.checkpoints import read_checkpoint
-from tests.support import MMPOSE_FILES, ROOT, TWO_PLAIN_EPOCHS, python, refusal
+from tests.forking import forked
+from tests.support import MMPOSE_FILES, ROOT, TWO_PLAIN_EPOCHS, refusal
 
 LABELS = "annotations/person_keypoints_train2017.json"
 CROP = "train_dataloader.dataset.pipeline.3"
@@ -54,7 +55,7 @@ def test_amp_is_bfloat16_only_on_a_cpu_that_has_it(capable, coco, tmp_path, monk
 def test_mmposes_own_script_trains_our_config(coco, tmp_path):
     script, config = MMPOSE_FILES / "tools/train.py", ROOT / "configs/demo_sepose.py"
     shutil.copytree(coco, tmp_path / "data/coco")
-    python(script, config, *ONE_EPOCH, cwd=tmp_path)
+    forked(script, config, *ONE_EPOCH, cwd=tmp_path)
     assert read_checkpoint(tmp_path / "work_dirs/demo_sepose/epoch_1.pth")["meta"]["iter"] == 2
 
 

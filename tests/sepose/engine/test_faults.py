@@ -1,7 +1,5 @@
 import os
 import shutil
-import subprocess
-import sys
 from unittest.mock import Mock
 
 import pytest
@@ -13,6 +11,7 @@ from sepose.cli import main
 from sepose.engine.finite_hook import FiniteHook
 from sepose.engine.runner import latest_checkpoint
 from sepose.loading.checkpoints import read_checkpoint
+from tests.forking import forked
 from tests.support import TWO_PLAIN_EPOCHS, refusal, run
 
 DIE_WHILE_WRITING = """
@@ -46,8 +45,7 @@ def training(coco, work):
 
 
 def test_a_kill_in_the_middle_of_a_write_loses_only_that_epoch(coco, checkpoint, tmp_path):
-    command = [sys.executable, "-c", DIE_WHILE_WRITING, *training(coco, tmp_path)]
-    assert subprocess.run(command, capture_output=True, check=False).returncode == 9
+    forked("-c", DIE_WHILE_WRITING, *training(coco, tmp_path), status=9)
     half, whole = sorted(path.name for path in tmp_path.glob("*.pth"))
     assert (half[0], whole) == (".", "epoch_1.pth")
     (tmp_path / "last_checkpoint").write_text("")  # as a kill leaves it, just after it is opened

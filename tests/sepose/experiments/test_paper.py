@@ -17,11 +17,6 @@ from sepose.media.images import write_image
 from sepose.synthetic.coco import render_photo
 from tests.support import enliven, refusal, run
 
-THIN = (
-    "model.backbone.stem_channels=8",
-    "model.backbone.base_channels=8",
-    "model.head.in_channels=64",
-)
 PARTS = {
     "simple": "ResNet HeatmapHead MSRAHeatmap",
     "lpf": "BlurResNet HeatmapHead MSRAHeatmap",
@@ -67,13 +62,14 @@ def test_each_row_has_its_own_parts_and_the_same_budget(data):
 
 
 @pytest.mark.parametrize(
-    "config", ["coco/aps_unet", "mpii/aps_unet", "coco/lpf", "mpii/decoder_udp"]
+    "config", ["lsp/aps_unet", "coco/aps_unet", "mpii/aps_unet", "coco/lpf", "mpii/decoder_udp"]
 )
 def test_the_full_size_networks_fit_their_codecs(config):
     model = load_model(SHIPPED / f"paper/{config}.py", device="cpu")
+    codec = model.cfg.model.head.decoder
     with torch.no_grad():
-        maps = model(torch.randn(1, 3, 256, 256), None)
-    assert maps.shape == (1, model.dataset_meta["num_keypoints"], 64, 64)
+        maps = model(torch.randn(1, 3, *codec.input_size[::-1]), None)
+    assert maps.shape == (1, model.dataset_meta["num_keypoints"], *codec.heatmap_size[::-1])
 
 
 def test_the_paper_as_written_learns_and_decodes():
@@ -89,8 +85,18 @@ def test_the_paper_as_written_learns_and_decodes():
 
 
 @pytest.fixture
-def flags(tmp_path):
-    """Two photos, and one step of training for each model, in `tmp_path / "work"`."""
+def flags(tmp_path, shallow, monkeypatch):
+    """Two photos, and one step of training for each model, made thin, in `tmp_path / "work"`."""
+
+    def thin(config):
+        cfg = read_config(config)
+        cfg.model.backbone.update(stem_channels=8, base_channels=8)
+        cfg.model.head.update(in_channels=64, deconv_out_channels=(8, 8, 8))
+        if "skip_channels" in cfg.model.head:
+            cfg.model.head.skip_channels = (8, 16, 32)
+        return cfg
+
+    monkeypatch.setattr("sepose.experiments.shared.contenders.read_config", thin)
     data, work = tmp_path / "lsp", tmp_path / "work"
     (data / "images").mkdir(parents=True)
     random, joints = np.random.default_rng(0), np.ones((14, 3, 2))
@@ -147,7 +153,7 @@ def test_the_command_trains_each_model_once_and_writes_the_tables(
 
 
 def test_a_seed_and_an_equal_start_reach_the_training(flags, tmp_path):
-    run("paper", "lsp", "--tables", 6, "--seeds", 7, "--equal-start", *flags, *THIN)
+    run("paper", "lsp", "--tables", 6, "--seeds", 7, "--equal-start", *flags)
     work = tmp_path / "work/equal_start/seed7"
     assert not (work / "common").exists()
     assert {read_checkpoint(file)["meta"]["seed"] for file in work.glob("*/epoch_1.pth")} == {7}

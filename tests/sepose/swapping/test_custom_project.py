@@ -7,7 +7,8 @@ import torch
 
 import sepose
 from sepose.loading.configs import read_config
-from tests.support import enliven, python
+from tests.forking import forked
+from tests.support import enliven
 
 MODULE = """
 from mmpose.datasets.datasets.base import BaseCocoStyleDataset
@@ -73,7 +74,7 @@ def test_a_21_keypoint_hrnet_udp_project_is_swapped_tested_and_compared(coco, tm
     ]
     # -I keeps the folder off the path, as it is under the `sepose` command.
     script = f"from sepose.cli import main\nfor line in {commands}: main(line.split())"
-    python("-I", "-c", script, cwd=project)
+    forked("-I", "-c", script, cwd=project)
 
     metrics = json.loads((project / "metrics.json").read_text())
     report = json.loads((project / "work_dirs/compare/compare.json").read_text())

@@ -14,7 +14,8 @@ from sepose.cli import main
 from sepose.engine.jobs import train
 from sepose.loading.configs import find_config, parts_of_type, read_config
 from sepose.synthetic.coco import render_photo
-from tests.support import ROOT, enliven, python, refusal, run
+from tests.forking import forked
+from tests.support import ROOT, enliven, refusal, run
 
 RES50 = "td-hm_res50_8xb64-210e_coco-256x192"
 _, BY_HAND = re.findall(r"```python\n(.*?)```", (ROOT / "docs/researchers.md").read_text(), re.S)
@@ -175,4 +176,4 @@ def test_mmposes_inferencer_runs_in_a_fresh_process(coco, tmp_path):
     weights = enliven(sepose.load_model(config)).state_dict()
     torch.save({"state_dict": weights}, tmp_path / "checkpoint.pth")
     shutil.copy(next(coco.glob("val2017/*")), tmp_path / "photo.jpg")
-    assert python("-c", INFERENCER, cwd=tmp_path).splitlines()[-1] == "17"
+    assert forked("-c", INFERENCER, cwd=tmp_path).splitlines()[-1] == "17"
