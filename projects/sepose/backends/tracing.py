@@ -1,6 +1,8 @@
 """From a PyTorch network to an ONNX model.
 
-Torch's newer exporter gives the same results, but takes about twenty times as long.
+In torch 2.14, the newer exporter gives the same keypoints for `athlete` and for an APS model, but
+takes about 30 times as long, which `sepose predict` would pay on its first start. It fails on
+`starter`.
 """
 
 import io
