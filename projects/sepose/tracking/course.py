@@ -14,10 +14,10 @@ _FREEDOM = 3  # of Student's t, as a box may hold half of somebody, or two peopl
 
 
 class Course:
-    """Three Kalman filters of constant velocity.
+    """Kalman filters of constant velocity, for a box's middle, top and bottom. Time must not fall.
 
     Attributes:
-        box: the last one seen, moved as the person has since.
+        box: where they should be by now, as wide as they were last seen.
     """
 
     def __init__(self, box: np.ndarray, time: float) -> None:

@@ -21,6 +21,7 @@ _DEAD_ZONE = 0.005  # less movement than this leaves a held box where it is
 _TOLERANCE = 0.1  # a held box further than this from the person is replaced
 _MARGIN = 1.15  # a held box, over the extent of the keypoints that it is fitted to
 _STIR = 0.025  # until some joint has moved this far, nothing replaces it
+_OUTLINE = 12  # fewer joints than the limbs have may span only a part of the body
 
 
 def limb_places(joints: Sequence[str]) -> list[int] | None:
@@ -62,7 +63,7 @@ class HeldCrop:
             return
         extent = boxes.bounding(points)
         wanted = _MARGIN * boxes.size(extent)
-        whole = len(points) >= 0.8 * len(seen)
+        whole = len(seen) >= _OUTLINE and len(points) >= 0.8 * len(seen)
         if not (self._resize and whole and wanted.max() < (1 - 2 * _TOLERANCE) * unit):
             if ((self.box - extent) * [1, 1, -1, -1]).max() <= _TOLERANCE / 2 * unit:
                 return

@@ -73,10 +73,11 @@ class Poser:
                 np.array([track.expected for track in tracks]),
             )
             for track, pose in zip(tracks, poses, strict=True):
-                # A joint that the model does not give lies just outside the frame.
-                track.pose = np.where(np.isfinite(pose).all(1, keepdims=True), pose, [-1, -1, 0])
+                given = np.where(np.isfinite(pose).all(1, keepdims=True), pose, np.nan)
                 if self.tuned.hold:
-                    track.pose = with_feet_on_their_legs(track.pose, self.model.joints)
+                    given = with_feet_on_their_legs(given, self.model.joints)
+                # A joint that the model does not give lies just outside the frame.
+                track.pose = np.where(np.isnan(given), [-1, -1, 0], given)
 
 
 class SelfFramingPoser(Poser):

@@ -75,6 +75,7 @@ class Track:
 
     def place(self, box: np.ndarray, image: np.ndarray) -> None:
         self.box, self._last_look = box, look_of(image, box)
+        self._size = image.shape[1::-1]  # a camera's may change while a box is followed
 
     def remember(self, time: float, detected: np.ndarray | None) -> None:
         """End a frame in which the person was seen, perhaps in a box that was `detected`."""
@@ -88,18 +89,25 @@ class Track:
         self._clear_box, self._last_clear = self.box, time
 
     def mismatch(self, box: np.ndarray, look: np.ndarray, time: float) -> float:
-        """The cost of taking a detection for this person. Over 1, it is somebody else."""
+        """The cost of taking a detection for this person. From 1 up, it is somebody else."""
         zoom = abs(np.log(boxes.side(box) / boxes.side(self.course.box)))
         place = self.course.surprise(box) / self._tuned.most_surprise
-        cost = place + self._tuned.zoom_weight * zoom + unlikeness(self.look, look)
+        unlike = unlikeness(self.look, look)
+        cost = place + self._tuned.zoom_weight * zoom + unlike
         # At the frame's edge, a box and its colours show only a part of somebody.
         if self.visible and self.is_at_edge() and boxes.nesting(box, self.box) > 0.7:
             return min(float(cost), 0.7)
         # Glare or a tuck can change both, but nobody else takes a lone person's place so soon.
         lately = time - self.last_seen <= self._tuned.pursuit
-        if lately and not self.among_others and boxes.nesting(box, self.box) > 0.3:
+        # A file may hold one frame for so long that the course expects them nowhere in particular.
+        unchanged = self.visible and unlike < self._tuned.sudden_change
+        if (lately or unchanged) and not self.among_others and boxes.nesting(box, self.box) > 0.3:
             return min(float(cost), 0.7 + float(cost) / 100)
         return float(cost)
+
+    def is_sliver(self) -> bool:
+        """Whether next to nothing shows, as when the detector finds a sleeve at the edge."""
+        return self.is_at_edge() and np.isfinite(self.seen[:, 0]).sum() < min(2, len(self.pose))
 
     def is_at_edge(self) -> bool:
         room = np.concatenate([self._clear_box[:2], self._size - self._clear_box[2:]])

@@ -99,8 +99,8 @@ class Tracker:
                 track.course.advance(time, free=track.visible and not track.among_others)
             detected = self._follow(before, image, time)
         self._separate(detected, image)
-        for track in self._visible():  # the detector still finds a sleeve at the frame's edge
-            track.visible = not track.is_at_edge() or np.isfinite(track.seen[:, 0]).sum() > 1
+        for track in self._visible():
+            track.visible = not track.is_sliver()
         visible = self._visible()
         for track in visible:
             if track.person < 0:

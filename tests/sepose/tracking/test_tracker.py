@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from sepose.framing import rotation
-from sepose.skeleton import LSP_JOINTS
+from sepose.skeleton import ATHLETE_JOINTS, LSP_JOINTS
 from sepose.tracking import boxes
 from sepose.tracking.settings import TrackerSettings
 from sepose.tracking.tracker import BoxFollower, Tracker
@@ -94,6 +94,15 @@ class Scene:
         ]
 
 
+class FewJoints(Scene):
+    def __init__(self, places):
+        super().__init__(False)
+        self.places, self.joints = places, [LSP_JOINTS[place] for place in places]
+
+    def _pose(self, crop, turn):
+        return super()._pose(crop, turn)[self.places]
+
+
 @pytest.fixture(params=[False, True], ids=["boxes", "self-framing"])
 def scene(request):
     return Scene(request.param)
@@ -156,6 +165,16 @@ def test_somebody_who_walks_in_from_the_edge_keeps_one_number(scene):
     frames = numbers(scene.run([[Block(x)] for x in range(-24, 110, 3)]))
     assert frames[0] == []
     assert frames[-25:] == [[0]] * 25
+
+
+def test_somebody_who_comes_in_head_first_keeps_one_number_as_their_colours_change(scene):
+    scene.clothes[RED][30:] = scene.clothes[BLUE][30:]
+    frames = numbers(scene.run([[Block(120, y=y)] for y in range(260, 100, -4)]))
+    assert frames[-30:] == [[0]] * 30
+
+
+def test_a_lone_person_keeps_their_number_when_glare_changes_their_colours(scene):
+    assert numbers(scene.run([[Block(120)]] * 3 + [[Block(120, BLUE)]] * 3)) == [[0]] * 6
 
 
 def test_a_child_in_front_of_an_adult_is_kept(scene):
@@ -260,3 +279,76 @@ def test_a_sure_joint_at_the_edge_is_seen_and_one_that_is_not_given_is_not(scene
     scene.min_score = 0.5
     (track,) = scene.tracker()(scene.draw([Block(120, y=150)]), 0)
     assert np.flatnonzero(np.isnan(track.seen[:, 0])).tolist() == [13]
+
+
+def test_joints_that_are_drawn_just_inside_the_frame_must_be_surer(scene, monkeypatch):
+    pose = Scene._pose
+
+    def squeezed(*arguments):
+        x, y, score = pose(*arguments).T
+        return np.c_[x, y.clip(max=198), np.where((y > 198) | (DOWN < -40), 0.5, score)]
+
+    monkeypatch.setattr(Scene, "_pose", squeezed)
+    (track,) = scene.tracker()(scene.draw([Block(120, y=180)]), 0)
+    assert np.isnan(track.seen[:, 0]).tolist() == (DOWN > 20).tolist()
+
+
+def test_a_box_at_the_edge_in_which_no_joint_shows_gets_no_number(scene):
+    def detect(image):
+        return [*scene.detect(image), [465, 50, 480, 120, 0.9]]
+
+    frames = [[Block(120)], [Block(120), Block(320, BLUE)]]
+    assert numbers(scene.run(frames, detect=detect, detect_every=1)) == [[0], [0, 1]]
+
+
+def test_somebody_who_was_missed_and_keeps_still_is_found_by_the_clock(scene):
+    def detect(image):
+        found = scene.detect(image)
+        return found if scene.detections > 1 else []
+
+    tracker, image = scene.tracker(detect), scene.draw([Block(120)])
+    assert [len(tracker(image, time)) for time in range(7)] == [0] * 5 + [1] * 2
+
+
+@pytest.mark.parametrize("step", [0, 1 / 240, 1, 10])
+def test_a_still_person_keeps_their_number_however_long_a_frame_lasts(scene, step):
+    tracker, image = scene.tracker(detect_every=1), scene.draw([Block(120)])
+    assert [[t.person for t in tracker(image, n * step)] for n in range(4)] == [[0]] * 4
+
+
+def test_a_stranger_in_the_next_frame_of_a_time_lapse_gets_a_new_number():
+    scene = Scene(False)
+    tracker, blocks = scene.tracker(), [Block(120), Block(120, BLUE)]
+    found = [[t.person for t in tracker(scene.draw([b]), 10 * n)] for n, b in enumerate(blocks)]
+    assert found == [[0], [1]]
+
+
+def test_a_model_of_one_joint_is_followed_at_the_edge():
+    assert numbers(FewJoints([12]).run([[Block(120, y=150)]] * 3)) == [[0]] * 3
+
+
+@pytest.mark.parametrize("places", [[12], [12, 13], [2, 3, 8, 9]], ids=["neck", "head", "trunk"])
+def test_a_box_does_not_shrink_onto_a_few_joints(places):
+    scene = FewJoints(places)
+    follow = BoxFollower(scene, TrackerSettings(0.2), np.array([100.0, 50, 140, 150]))
+    for number in range(8):
+        (track,) = follow(scene.draw([Block(120 + 2 * number)]), number / 30)
+    assert boxes.size(track.box) == pytest.approx([40, 100])
+    assert track.seen == pytest.approx(Block(134).place(PLACES)[places])
+
+
+def test_a_box_is_followed_into_a_frame_of_another_size(scene):
+    follow = BoxFollower(scene, TrackerSettings(0.2), np.array([100.0, 50, 140, 150]))
+    image = scene.draw([Block(120)])
+    hidden = [np.isnan(follow(image[:h], n / 30)[0].seen).any() for n, h in enumerate([140, 200])]
+    assert hidden == [True, False]
+
+
+def test_an_ankle_that_is_not_given_leaves_its_foot_seen(monkeypatch):
+    scene, ankle = Scene(False), ATHLETE_JOINTS.index("left_ankle")
+    feet = [[6, 49], [-12, 49], [16, 49], [-2, 49]]
+    pose = np.c_[np.r_[PLACES, PLACES[[13] * 5], feet] + [120, 100], np.ones(23)]
+    pose[ankle], scene.joints = np.nan, list(ATHLETE_JOINTS)
+    monkeypatch.setattr(scene, "_pose", lambda crop, turn: pose)
+    (track,) = scene.tracker()(scene.draw([Block(120)]), 0)
+    assert np.flatnonzero(np.isnan(track.seen[:, 0])).tolist() == [ankle]
