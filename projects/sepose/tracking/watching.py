@@ -25,6 +25,8 @@ class Watcher:
 
     def see(self, image: np.ndarray) -> bool:
         """Take the next frame. True if it starts a new shot, as the first one does."""
+        if self._glance is not None:
+            self._renew()
         self._step = max(1, round(max(image.shape[:2]) / _WIDTH))
         size = tuple(max(1, n // self._step) for n in image.shape[1::-1])
         self._small = cv2.blur(cv2.cvtColor(cv2.resize(image, size), cv2.COLOR_BGR2GRAY), (3, 3))
@@ -45,19 +47,26 @@ class Watcher:
         return flat or np.corrcoef(before.ravel(), self._glance.ravel())[0, 1] < _CUT_LIKENESS
 
     def explain(self, people: Iterable[np.ndarray]) -> None:
-        """Whatever has changed in these boxes since the last `reset` is nobody new."""
+        """Whatever has changed in these boxes, in this frame or the next, is nobody new."""
         for box in people:
             reach = box + _HALO * boxes.side(box) * np.array([-1, -1, 1, 1])
             left, top, right, bottom = (reach / self._step).clip(0).astype(int)
-            self._unexplained[top : bottom + 1, left : right + 1] = 0
+            self._covered[top : bottom + 1, left : right + 1] = True
 
     def movement(self) -> np.ndarray:
         """(N, 2) places in the frame that have changed since the last `reset`, unexplained."""
-        changed = (cv2.absdiff(self._small, self._reference) > _CHANGE) & self._unexplained
+        explained = self._covered | self._was_covered
+        changed = (cv2.absdiff(self._small, self._reference) > _CHANGE) & ~explained
         if np.count_nonzero(changed) < _LEAST_PIXELS:
             return np.empty((0, 2))
         _, _, stats, centres = cv2.connectedComponentsWithStats(changed.view(np.uint8))
         return centres[1:][stats[1:, cv2.CC_STAT_AREA] >= _LEAST_PIXELS] * self._step
 
     def reset(self) -> None:
-        self._reference, self._unexplained = self._small, np.ones(self._small.shape, bool)
+        self._reference = self._small
+        self._covered, self._was_covered = np.zeros((2, *self._small.shape), bool)
+
+    def _renew(self) -> None:
+        """Watch again the ground that people have left, as somebody may follow in their path."""
+        self._reference = np.where(self._covered | self._was_covered, self._small, self._reference)
+        self._covered, self._was_covered = np.zeros_like(self._covered), self._covered

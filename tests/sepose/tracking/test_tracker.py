@@ -177,6 +177,11 @@ def test_a_lone_person_keeps_their_number_when_glare_changes_their_colours(scene
     assert numbers(scene.run([[Block(120)]] * 3 + [[Block(120, BLUE)]] * 3)) == [[0]] * 6
 
 
+def test_somebody_who_follows_in_anothers_path_is_found_at_once(scene):
+    frames = numbers(scene.run([[Block(x), Block(x - 200, BLUE)] for x in range(25, 245, 4)]))
+    assert frames[-6:] == [[0, 1]] * 6
+
+
 def test_a_child_in_front_of_an_adult_is_kept(scene):
     pairs = [[Block(240, zoom=1.8), Block(min(150 + 4 * n, 240), BLUE, 140)] for n in range(40)]
     assert numbers(scene.run(pairs, detect_every=5)) == [[0, 1]] * 40
