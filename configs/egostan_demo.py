@@ -42,7 +42,7 @@ param_scheduler = [
     dict(type="OneCycleLR", eta_max=3e-3, pct_start=0.1, anneal_strategy="linear", by_epoch=False)
 ]
 default_hooks = dict(
-    schedule=dict(iters_2d=200),
+    schedule=dict(iters_2d=1333),  # a third, so that the lifter starts on trained heatmaps
     logger=dict(interval=100),
     checkpoint=dict(by_epoch=False, interval=500),
 )

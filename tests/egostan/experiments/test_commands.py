@@ -95,8 +95,22 @@ def test_report_takes_the_halves_from_the_datasets_metainfo(tmp_path):
 
 def test_the_demo_refuses_bad_flags_before_it_renders(tmp_path):
     assert "from 0 to 3999" in refusal(main, "demo", "--work-dir", tmp_path, "--iters-2d", 4000)
+    assert "20 or more, not 19" in refusal(main, "demo", "--work-dir", tmp_path, "--iters", 19)
     assert "must all differ" in refusal(main, "demo", "--work-dir", tmp_path, "--seeds", 1, 1)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_third_of_the_demos_steps_are_2d_at_any_length(monkeypatch):
+    asked = []
+
+    def spy(*_, overrides, seeds):
+        asked.append(tuple(overrides.values()))
+        return [("fmt", 1.0, 2.0)]
+
+    monkeypatch.setattr("egostan.cli.demo.run_demo", spy)
+    for flags in ([], ["--iters", "90"], ["--iters", "90", "--iters-2d", "0"]):
+        main(["demo", *flags])
+    assert asked == [(4000, 1333), (90, 30), (90, 0)]
 
 
 def test_a_short_demo_learns_its_frames_better_than_the_mean_pose(tmp_path, monkeypatch):

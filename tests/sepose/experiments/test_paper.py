@@ -165,6 +165,13 @@ def test_a_seed_and_an_equal_start_reach_the_training(flags, tmp_path):
     assert list(figures["Ours"]) == ["PCK, labelled", "PCK, detected", "PCK, gap"]
 
 
+def test_an_equal_start_of_no_epochs_trains_from_the_backbones_own_weights(flags, tmp_path):
+    run("paper", "lsp", "--tables", 6, "--equal-start", 0, *flags)
+    work = tmp_path / "work/equal_start"
+    assert sorted(file.parent.name for file in work.glob("*/*.pth")) == ["dark", "ours"]
+    assert read_config(work / "ours/ours.py").load_from is None
+
+
 def test_the_spread_worked_by_hand(tmp_path):
     for seed, pck in ((1, 60), (2, 62), (3, 67)):
         model = {"name": "Ours", "accuracy": {"PCK": {"value": pck}}}
@@ -186,6 +193,7 @@ def test_the_spread_worked_by_hand(tmp_path):
         (["--detector-checkpoint", "absent.pth"], "absent.pth"),
         (["--seeds", 1, 1], "--seeds must all differ"),
         (["--seeds", 1, "--cfg-options", "randomness.seed=2"], "drop --checkpoint and randomness"),
+        (["--equal-start", -1], "0 epochs or more"),
         (["--people", 0], "--people"),
         (["--device", "abacus"], "abacus"),
         (["--min-score", 30], "--min-score"),
