@@ -2,7 +2,6 @@ PYTHON ?= $(shell for name in python3.11 python3.10 python3; do \
 	$$name -c 'import sys; sys.exit(sys.version_info[:2] not in ((3, 10), (3, 11)))' 2>/dev/null \
 	&& echo $$name && break; done)
 BIN := .venv/bin
-INSTALL ?= $(BIN)/pip install --no-compile
 
 # Compiling only the modules that get imported, once, is far quicker than compiling all of them.
 unexport PYTHONDONTWRITEBYTECODE
@@ -15,7 +14,7 @@ setup: .venv/imported
 	@test -n "$(PYTHON)" || { echo "SEPose needs Python 3.10 or 3.11. Install one, or name it:" \
 		"make PYTHON=/path/to/python3.11" >&2; exit 1; }
 	$(PYTHON) -m venv .venv
-	$(INSTALL) --editable '.[dev]'
+	$(BIN)/pip install --no-compile --editable '.[dev]'
 	touch $@
 
 .venv/imported: .venv/installed
