@@ -166,10 +166,11 @@ def _openvino_core() -> Any:
 def _openvino_options(runtime: str, threads: int) -> dict:
     options = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": threads}
     options["ENABLE_CPU_PINNING"] = False  # or two processes would both take the first cores
+    # OpenVINO 2026.5's fused kernels give garbage for our decoders on a CPU without AVX-512, and
+    # for attention of free shape in bfloat16.
+    options["SNIPPETS_MODE"] = "DISABLE"
     if runtime == "openvino":
         options["INFERENCE_PRECISION_HINT"] = "f32"
-    else:  # in bfloat16, OpenVINO 2026.5's fused attention gives garbage for free shapes
-        options["SNIPPETS_MODE"] = "DISABLE"
     return options
 
 
