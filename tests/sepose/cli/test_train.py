@@ -87,7 +87,7 @@ def test_a_keypoint_count_that_does_not_match_the_head(data, tmp_path):
     labels = json.loads((data / LABELS).read_text())
     del labels["annotations"][20]["keypoints"][-3:]
     (data / LABELS).write_text(json.dumps(labels))
-    assert "annotation 21 has 16 keypoints" in refusal(main, *arguments(data, tmp_path))
+    assert "000000000021.jpg has 16 keypoints" in refusal(main, *arguments(data, tmp_path))
 
 
 @pytest.mark.parametrize(

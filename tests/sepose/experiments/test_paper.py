@@ -153,14 +153,14 @@ def test_the_command_trains_each_model_once_and_writes_the_tables(
 
 
 def test_a_seed_and_an_equal_start_reach_the_training(flags, tmp_path):
-    run("paper", "lsp", "--tables", 6, "--seeds", 7, "--equal-start", *flags)
+    run("paper", "lsp", "--tables", 6, "--seeds", 7, "--equal-start", 2, *flags)
     work = tmp_path / "work/equal_start/seed7"
     assert not (work / "common").exists()
     assert {read_checkpoint(file)["meta"]["seed"] for file in work.glob("*/epoch_1.pth")} == {7}
     recipe = json.loads((work / "ours_start/recipe.json").read_text())["recipe"]
     assert recipe["model"]["backbone"]["type"] == "APSResNet"
     assert recipe["optimizer"]["optimizer"]["lr"] == 2e-3
-    assert "ours_start/epoch_1.pth" in next(work.glob("ours/*/*.log")).read_text()
+    assert "ours_start/epoch_2.pth" in next(work.glob("ours/*/*.log")).read_text()
     figures = json.loads((work.parent / "table6/seeds.json").read_text())["figures"]
     assert list(figures["Ours"]) == ["PCK, labelled", "PCK, detected", "PCK, gap"]
 
