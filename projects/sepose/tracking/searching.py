@@ -3,7 +3,7 @@
 import itertools
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import cv2
 import numpy as np
@@ -40,12 +40,17 @@ def search(
             known = [other for other in found if boxes.overlap(box, other) > 0.5]
             if not severed and all(other[4] < box[4] for other in known):
                 found = [o for o in found if boxes.overlap(box, o) <= 0.5] + [box]
-    least = min(_TINY, _BACKGROUND * max(map(boxes.side, found), default=0))
+    least = least_side(found)
     found = [box for box in found if boxes.side(box) >= least]
     if len(found) > MAX_PEOPLE:
         warnings.warn(f"only the {MAX_PEOPLE} largest people are followed", stacklevel=1)
     found.sort(key=lambda box: -boxes.size(box).prod())
     return np.reshape(found[:MAX_PEOPLE], (-1, 5))
+
+
+def least_side(people: Iterable[np.ndarray]) -> float:
+    """The side of the smallest box that is no background figure beside these."""
+    return min(_TINY, _BACKGROUND * max(map(boxes.side, people), default=0))
 
 
 def _boxes(detect: Callable, image: np.ndarray, least_score: float) -> list[np.ndarray]:

@@ -11,7 +11,7 @@ from sepose.tracking import boxes
 from sepose.tracking.crops import HeldCrop
 from sepose.tracking.looks import look_of, unlikeness
 from sepose.tracking.posing import poser_for
-from sepose.tracking.searching import search
+from sepose.tracking.searching import least_side, search
 from sepose.tracking.settings import TrackerSettings
 from sepose.tracking.track import Track
 from sepose.tracking.watching import Watcher
@@ -119,7 +119,8 @@ class Tracker:
         holding = all([track.advance(before, image, time) for track in visible])
         holding = tuned.hold and self._poser.follow(visible, image) and holding
         self._watcher.explain(track.box for track in visible)
-        places, waited = self._watcher.movement(), time - self._detected_at
+        places = self._watcher.movement(least_side(track.box for track in visible))
+        waited = time - self._detected_at
         if waited >= tuned.longest_wait:
             return self._search(image, time, None)
         moved = len(places) > 0 and waited >= self._patience

@@ -10,6 +10,7 @@ from sepose.tracking import boxes
 _WIDTH = 480
 _CHANGE = 20  # grey levels, above a codec's noise
 _LEAST_PIXELS = 8  # of the small copy: a third of somebody who is 100 px tall in a 4K frame
+_LEAST_SHARE = 1 / 12  # of a person's height squared: a third of them again
 _HALO = 0.15  # of a box's side, for hair, clothes and shadow
 _GLANCE = (32, 18)
 _BLANK = 1  # grey levels of spread
@@ -53,14 +54,18 @@ class Watcher:
             left, top, right, bottom = (reach / self._step).clip(0).astype(int)
             self._covered[top : bottom + 1, left : right + 1] = True
 
-    def movement(self) -> np.ndarray:
-        """(N, 2) places in the frame that have changed since the last `reset`, unexplained."""
+    def movement(self, least_side: float) -> np.ndarray:
+        """(N, 2) places in the frame that have changed since the last `reset`, unexplained.
+
+        A patch is ignored if it is too small to be much of somebody `least_side` tall.
+        """
+        least = max(_LEAST_PIXELS, _LEAST_SHARE * (least_side / self._step) ** 2)
         explained = self._covered | self._was_covered
         changed = (cv2.absdiff(self._small, self._reference) > _CHANGE) & ~explained
-        if np.count_nonzero(changed) < _LEAST_PIXELS:
+        if np.count_nonzero(changed) < least:
             return np.empty((0, 2))
         _, _, stats, centres = cv2.connectedComponentsWithStats(changed.view(np.uint8))
-        return centres[1:][stats[1:, cv2.CC_STAT_AREA] >= _LEAST_PIXELS] * self._step
+        return centres[1:][stats[1:, cv2.CC_STAT_AREA] >= least] * self._step
 
     def reset(self) -> None:
         self._reference = self._small

@@ -161,6 +161,16 @@ def test_a_newcomer_is_found_at_once(scene):
     assert found == {0: 120, 1: 320}
 
 
+@pytest.mark.parametrize(("side", "detections"), [(4, 1), (14, 2)])
+def test_only_a_change_that_could_be_a_person_is_searched(scene, side, detections):
+    tracker = scene.tracker()
+    for number in range(9):
+        image = scene.draw([Block(120)])
+        image[150 : 150 + side, 400 : 400 + side] = 255 * (number > 4)
+        tracker(image, number / 30)
+    assert scene.detections == detections
+
+
 def test_somebody_who_walks_in_from_the_edge_keeps_one_number(scene):
     frames = numbers(scene.run([[Block(x)] for x in range(-24, 110, 3)]))
     assert frames[0] == []
