@@ -44,7 +44,7 @@ def run(options: Namespace) -> None:
         _enable_badcase(cfg, options)
     runner = prepare_test(cfg, options.checkpoint)
     if options.check:
-        print(f"Drew some labels in {draw_people(runner, 'test')}")
+        print(draw_people(runner, "test"))
         return
     if options.dump:
         runner.test_evaluator.metrics.append(DumpResults(options.dump))

@@ -33,6 +33,6 @@ def run(options: Namespace) -> None:
     if options.check:
         runner = checked_runner(cfg, training_phases(cfg), [])
         for phase in training_phases(cfg):
-            print(f"Drew some labels in {draw_people(runner, phase)}")
+            print(draw_people(runner, phase))
     else:
         train(cfg, options.amp)

@@ -70,6 +70,18 @@ def test_check_draws_the_labels_and_does_not_train(coco, tmp_path):
     assert not list(tmp_path.glob("*.pth"))
 
 
+def test_check_accepts_a_detectors_boxes_though_it_cannot_draw_them(
+    coco, checkpoint, tmp_path, capsys
+):
+    people = json.loads((coco / LABELS).read_text())["annotations"]
+    (boxes := tmp_path / "boxes.json").write_text(json.dumps([{**p, "score": 1} for p in people]))
+    options = ("--cfg-options", f"test_dataloader.dataset.bbox_file={boxes}")
+    places = ("--data-root", coco, "--work-dir", tmp_path)
+    run("test", "demo_sepose", checkpoint, *places, "--check", *options)
+    assert "The test set passed its checks" in capsys.readouterr().out
+    assert not list(tmp_path.glob("*.jpg"))
+
+
 def test_resuming_reads_once_runs_nothing_and_can_lack_a_hook(
     coco, checkpoint, tmp_path, monkeypatch
 ):
