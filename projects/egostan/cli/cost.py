@@ -14,4 +14,4 @@ def run(options: Namespace) -> None:
     print(f"{'':{width}}{'parameters':>14}{'GMACs':>9}")
     for config in options.configs:
         parameters, macs = count_cost(config)
-        print(f"{config:{width}}{parameters:14,}{macs / 1e9:9.1f}")
+        print(f"{config:{width}}{parameters:14,}{macs / 1e9:9.2f}")
