@@ -1,5 +1,5 @@
-# The papers' models and the steady ones. A time is given only where one was measured, on a CPU. No
-# training's memory has been measured. Accuracies are in docs/measurements.md, with their methods.
+# The papers' models and the steady ones. Time and memory are given only where they were measured,
+# on a CPU. Accuracies are in docs/measurements.md, with their methods.
 Collections:
   - Name: Shift Equivariant Pose Network
     README: docs/method.md
@@ -73,7 +73,8 @@ Models:
     Config: configs/egostan_demo.py
     Metadata:
       Training Data: Synthetic
-      Training Time: 8 minutes on two CPU cores, for all of `egostan demo`
+      Training Time: 9.5 minutes on one core of an AMD EPYC
+      Training Memory (GB): 0.7
   - Name: egostan_hrnet_h36m_2d
     In Collection: Ego-STAN
     Config: configs/egostan_hrnet_h36m_2d.py
@@ -174,16 +175,27 @@ Models:
     Config: configs/egostan_res101_xregopose_temporal.py
     Metadata:
       Training Data: xR-EgoPose
+  - Name: paper/lsp/ours
+    In Collection: Shift Equivariant Pose Network
+    Config: configs/paper/lsp/ours.py
+    Metadata:
+      Training Data: LSP Extended
+      Training Time: 6.5 minutes an epoch on one core of an AMD EPYC, in float32
+      Training Memory (GB): 1.1
   - Name: paper/lsp/as_written
     In Collection: Shift Equivariant Pose Network
     Config: configs/paper/lsp/as_written.py
     Metadata:
       Training Data: LSP Extended
+      Training Time: 8 minutes an epoch on one core of an AMD EPYC, in float32
+      Training Memory (GB): 1.2
   - Name: paper/lsp/tapered
     In Collection: Shift Equivariant Pose Network
     Config: configs/paper/lsp/tapered.py
     Metadata:
       Training Data: LSP Extended
+      Training Time: 6.5 minutes an epoch on one core of an AMD EPYC, in float32
+      Training Memory (GB): 1.1
   - Name: paper/coco/as_written
     In Collection: Shift Equivariant Pose Network
     Config: configs/paper/coco/as_written.py
