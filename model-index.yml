@@ -1,5 +1,6 @@
 # The papers' models and the steady ones. Time and memory are given only where they were measured,
-# on a CPU. Accuracies are in docs/measurements.md, with their methods.
+# on a CPU that other work shared at times.
+# Accuracies are in docs/measurements.md, with their methods.
 Collections:
   - Name: Shift Equivariant Pose Network
     README: docs/method.md
