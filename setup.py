@@ -17,7 +17,7 @@ setup(
     packages=[*find_packages("projects"), *(f"sepose.{name}" for name in sorted(config_folders))],
     package_data={
         "sepose": ["*.safetensors", "NOTICE"],
-        "sepose.analysis": ["*.html"],
+        "sepose.motion.report": ["*.html"],
         "sepose.experiments.comparison": ["*.html"],
     },
     package_dir={"": "projects", "sepose.configs": "configs"},

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sepose.analysis.job import Analysis
-from sepose.results.deriving import Saved
-from sepose.results.table import Table
-from sepose.skeleton import ATHLETE_JOINTS
+from sepose.motion.jobs.analysis import Analysis
+from sepose.motion.results.deriving import Saved
+from sepose.motion.skeleton import ATHLETE_JOINTS, Skeleton
+from sepose.motion.track import Table
 
 FPS = 30
 
@@ -34,7 +34,7 @@ def repeated(trial: dict, minutes: float) -> Table:
     pixels = np.stack(points, 1) * [250, -250] + 500
     pixels += np.random.default_rng(0).normal(0, 1, pixels.shape)
     poses = np.insert(pixels, 2, 1, -1)
-    return Table(list(ATHLETE_JOINTS), frames, frames / FPS, frames, 0 * frames, poses)
+    return Table(Skeleton.of(ATHLETE_JOINTS), frames, frames / FPS, frames, 0 * frames, poses)
 
 
 if __name__ == "__main__":
@@ -44,7 +44,9 @@ if __name__ == "__main__":
     parser.add_argument("--minutes", type=float, default=60)
     options = parser.parse_args()
     table = repeated(dict(np.load(options.trial)), options.minutes)
-    Saved(table, options.output, {"source": options.trial.name, "joints": table.joints}).write()
+    Saved(
+        table, options.output, {"source": options.trial.name, "joints": list(table.skeleton)}
+    ).write()
     start = time.process_time()
     Saved.read(options.output)
     reading = time.process_time() - start

@@ -13,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 
-from sepose.analysis.angles import angles
-from sepose.analysis.body import Body, length
-from sepose.results.deriving import Saved
-from sepose.results.folder import KEYPOINTS, REFINED
-from sepose.skeleton import SIDES, plain_name
+from sepose.motion.analysis.angles import angles
+from sepose.motion.analysis.body import Body, length
+from sepose.motion.results.deriving import Saved
+from sepose.motion.results.folder import KEYPOINTS, REFINED
+from sepose.motion.skeleton import SIDES, plain_name
 
 JOINTS = ("knee", "hip")
 
@@ -33,10 +33,10 @@ def found_body(folder: Path, truth: Body) -> Body | None:
         return None
     table, bodies = Saved.read(folder).table, []
     for track in table.tracks().values():
-        points = np.full((len(truth.times), len(table.joints), 2), np.nan)
+        points = np.full((len(truth.times), len(table.skeleton), 2), np.nan)
         numbers = table.numbers[track.frames]
         points[numbers[numbers < len(points)]] = track.points[numbers < len(points)]
-        bodies.append(Body(truth.times, table.joints, points))
+        bodies.append(Body(truth.times, table.skeleton, points))
 
     def near(body: Body) -> int:
         gaps = [length(body.middle(part) - truth.middle(part)) for part in ("hip", "knee", "ankle")]

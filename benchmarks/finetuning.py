@@ -15,7 +15,7 @@ import torch
 from sepose import load_model
 from sepose.cli import main as sepose
 from sepose.evaluation.accuracy import PCK_THRESHOLD, pck
-from sepose.skeleton import COCO_JOINTS
+from sepose.motion.skeleton import COCO_JOINTS
 
 PEOPLE, LEAST_JOINTS = 100, 6
 NEW = {

@@ -14,12 +14,12 @@ from pathlib import Path
 import numpy as np
 from scipy.interpolate import interp1d
 
-from sepose.analysis.angles import angles
-from sepose.analysis.body import Body
-from sepose.analysis.events import LIFT_OFF, STRIKE, find_movement
-from sepose.analysis.jumps import GRAVITY
-from sepose.results.table import Table
-from sepose.skeleton import SIDES
+from sepose.motion.analysis.angles import angles
+from sepose.motion.analysis.body import Body
+from sepose.motion.analysis.events import LIFT_OFF, STRIKE, find_movement
+from sepose.motion.analysis.jumps import GRAVITY
+from sepose.motion.skeleton import SIDES, Skeleton
+from sepose.motion.track import Table
 
 PIXELS_A_METRE = 250
 MATCH = 0.15  # seconds within which an event counts as found
@@ -40,11 +40,11 @@ def filmed(
     if options.no_feet:
         noisy[:, [name.endswith(("heel", "toe")) for name in names]] = np.nan
     if options.refine:
-        from sepose.refining.steps import refine_table
+        from sepose.motion.refining.steps import refine_table
 
         frames = np.arange(len(times))
         poses = np.dstack([noisy, np.ones(clean.shape[:2])])
-        table, _ = refine_table(Table(names, frames, times, frames, 0 * frames, poses))
+        table, _ = refine_table(Table(Skeleton.of(names), frames, times, frames, 0 * frames, poses))
         (track,) = table.tracks().values()
         noisy = np.full_like(noisy, np.nan)
         noisy[track.frames] = track.points

@@ -15,12 +15,12 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from sepose.backends import open_detector
 from sepose.cli import main as sepose
-from sepose.media.reading import open_footage
-from sepose.results.deriving import Saved
-from sepose.tracking.boxes import bounding, overlap
-from sepose.tracking.searching import search
+from sepose.deploy.opening import open_detector
+from sepose.motion.media.reading import open_footage
+from sepose.motion.results.deriving import Saved
+from sepose.motion.tracking.boxes import bounding, overlap
+from sepose.motion.tracking.searching import search
 
 OVERLAP = 0.3
 

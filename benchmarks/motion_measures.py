@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sepose.results.deriving import Saved
-from sepose.results.table import Table
+from sepose.motion.results.deriving import Saved
+from sepose.motion.track import Table
 
 BODY = 1.7  # metres
 PCK_REACH = 0.1  # of that
@@ -79,8 +79,8 @@ def errors_of_table(table: Table, truth: Truth) -> Errors:
         rows = rows[table.numbers[table.frame_of[rows]] < len(truth.points)]
         frames, found = table.numbers[table.frame_of[rows]], np.full_like(truth.points, np.nan)
         for place, joint in enumerate(LIMBS | TOES):
-            if joint in table.joints:
-                found[frames, place] = table.poses[rows, table.joints.index(joint), :2]
+            if joint in table.skeleton:
+                found[frames, place] = table.poses[rows, table.skeleton.index(joint), :2]
         tracks.append(found)
     candidates = (errors_of_points(found, truth) for found in tracks or [truth.points * np.nan])
     return max(candidates, key=lambda errors: errors.right.sum())

@@ -12,12 +12,12 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 from tqdm import tqdm
 
-from sepose.backends import open_pose_model
+from sepose.deploy.opening import open_pose_model
 from sepose.evaluation.disturbances import crop_pixel_size, with_box_noise
 from sepose.experiments.shared.quiet import quietly
-from sepose.media.images import read_image
-from sepose.protocols import PoseModel
-from sepose.skeleton import LSP_JOINTS
+from sepose.motion.media.images import read_image
+from sepose.motion.protocols import PoseModel
+from sepose.motion.skeleton import LSP_JOINTS
 
 LIMBS, CROP = LSP_JOINTS[:12], np.array([128, 128])
 
@@ -30,14 +30,14 @@ def measure(
         dataset = DATASETS.build({**config, "test_mode": True})
     people = map(dataset.get_data_info, range(len(dataset)))
     theirs = [dataset.metainfo["keypoint_name2id"][joint] for joint in LIMBS]
-    ours, random = list(map(model.joints.index, LIMBS)), np.random.default_rng(0)
+    ours, random = list(map(model.skeleton.index, LIMBS)), np.random.default_rng(0)
     right, scores, jitter = [], [], []
     kept = [p for p in people if (p["keypoints_visible"][0, theirs] > 0).sum() >= least_joints]
     for index, person in enumerate(tqdm(kept, leave=False, mininterval=5)):
         labelled = person["keypoints_visible"][0, theirs] > 0
         noisy = [with_box_noise(person, CROP, random) for _ in range(2 * (index < ee_people))]
         boxes = np.concatenate([version["bbox"] for version in (person, *noisy)])
-        unknown = np.full((len(boxes), len(model.joints), 2), np.nan)
+        unknown = np.full((len(boxes), len(model.skeleton), 2), np.nan)
         poses = model(read_image(person["img_path"]), boxes, np.zeros(len(boxes)), unknown)
         pose, *disturbed = poses[:, ours][:, labelled]
         error = np.hypot(*(pose[:, :2] - person["keypoints"][0, theirs][labelled]).T)

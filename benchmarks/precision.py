@@ -15,7 +15,7 @@ import sepose  # noqa: F401
 from mmengine.dataset import pseudo_collate
 from onnxruntime import quantization
 
-from sepose.backends import accelerating, tracing
+from sepose.deploy import accelerating, tracing
 from sepose.evaluation.disturbances import list_disturbances
 from sepose.evaluation.measure import measure_equivariance
 from sepose.experiments.shared.contenders import Contender, Entry, Setting, load_contenders

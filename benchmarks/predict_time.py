@@ -11,8 +11,8 @@ from pathlib import Path
 
 from motion import PEER, SEPOSE, cpu_seconds
 
-from sepose.media.reading import open_footage
-from sepose.media.writing import video_writer
+from sepose.motion.media.reading import open_footage
+from sepose.motion.media.writing import video_writer
 
 FRAMES = 500
 

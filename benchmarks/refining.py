@@ -16,12 +16,13 @@ import numpy as np
 from motion_measures import Truth, errors_of_table, summarise
 from scipy.interpolate import CubicSpline
 
-from sepose.refining.filtering import Smoothing
-from sepose.refining.footage import gather_flow
-from sepose.refining.sides import paired_joints, swap_sides
-from sepose.refining.steps import refine_table
-from sepose.results.deriving import Saved
-from sepose.results.table import Table
+from sepose.motion.jobs.filtering import Smoothing
+from sepose.motion.jobs.footage import gather_flow
+from sepose.motion.refining.sides import paired_joints, swap_sides
+from sepose.motion.refining.steps import refine_table
+from sepose.motion.results.deriving import Saved
+from sepose.motion.skeleton import Skeleton
+from sepose.motion.track import Table
 
 PIXELS_PER_METRE = 200
 CUTOFFS = (*np.arange(1, 4, 0.25), 4, 4.5, 5, 6, 8, 10)
@@ -72,7 +73,7 @@ def clips(results: Path, truths: Path) -> None:
 
 def one_person(joints: list[str], times: np.ndarray, points: np.ndarray) -> Table:
     frames, poses = np.arange(len(times)), np.dstack([points, np.ones(points.shape[:2])])
-    return Table(joints, frames, times, frames, 0 * frames, poses)
+    return Table(Skeleton.of(joints), frames, times, frames, 0 * frames, poses)
 
 
 def noisy(table: Table, metres: float, random: np.random.Generator) -> Table:
@@ -178,7 +179,7 @@ def sharpness(folder: Path, noise: float = 0.01) -> None:
 
 
 def stop(table: Table, strike: float) -> float:
-    toes = [table.joints.index(f"{side}_big_toe") for side in ("left", "right")]
+    toes = [table.skeleton.index(f"{side}_big_toe") for side in ("left", "right")]
     moments = strike + np.array([-1.5, -0.5, 0.5, 1.5]) / 30
     heights = np.interp(moments, table.times, table.poses[:, toes, 1].mean(1))
     return float((heights[1] - heights[0]) - (heights[3] - heights[2]))

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from sepose.skeleton import COCO_JOINTS
+from sepose.motion.skeleton import COCO_JOINTS
 
 ROUNDS, FRAMES = 5, 300
 

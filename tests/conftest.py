@@ -62,5 +62,5 @@ def _own_model_cache(tmp_path_factory):
     shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SEPOSE_CACHE", str(shared / "cache"))
-        patch.setattr("sepose.backends.cache.KEPT", 1000)
+        patch.setattr("sepose.deploy.cache.KEPT", 1000)
         yield

@@ -19,7 +19,7 @@ from torch import Tensor, nn
 from sepose import load_model
 from sepose.files import replacing
 from sepose.loading.configs import read_config
-from sepose.skeleton import ATHLETE_JOINTS
+from sepose.motion.skeleton import ATHLETE_JOINTS
 
 IN_WHEEL = "modules/pose_landmark/pose_landmark_full.tflite"
 SHA256 = "e9a5c5cb17f736fafd4c2ec1da3b3d331d6edbe8a0d32395855aeb2cdfd64b9f"

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sepose.analysis.angles import angles
-from sepose.analysis.body import Body
+from sepose.motion.analysis.angles import angles
+from sepose.motion.analysis.body import Body
 
 BLUE, GREY = "#0b62b0", "#b8c0ca"
 CHAINS = (("shoulder", "hip", "knee", "ankle", "heel", "big_toe"), ("shoulder", "elbow", "wrist"))

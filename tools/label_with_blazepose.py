@@ -18,10 +18,10 @@ from sepose import load_model
 from sepose.datasets.athlete import MODEL_LABELS_VERSION, label_key
 from sepose.engine.cpu import reuse_freed_memory
 from sepose.files import replacing
-from sepose.framing import rotation, trunk, turn_of
 from sepose.loading.configs import read_config
 from sepose.loading.data_paths import move_data_root
-from sepose.skeleton import ATHLETE_JOINTS as JOINTS
+from sepose.motion.framing import rotation, trunk, turn_of
+from sepose.motion.skeleton import ATHLETE_JOINTS as JOINTS
 
 AGREEMENT = 0.045  # of the crop's side
 LEAST_CHANCE, MOST, BATCH = 0.5, 0.8, 16

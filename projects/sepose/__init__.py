@@ -12,9 +12,9 @@ from sepose.errors import InputError
 from sepose.registration import prepare_for_openmmlab, register_with_mmpose
 
 if TYPE_CHECKING:
+    from sepose.deploy.predictor import Predictor
     from sepose.loading.models import load_model
     from sepose.swapping import swap
-    from sepose.video.predictor import Predictor
 
 __all__ = ["InputError", "Predictor", "load_model", "swap"]
 
@@ -22,7 +22,7 @@ _ROOMS = ["codecs", "datasets", "engine", "evaluation", "models"]
 __getattr__, __dir__, _ = lazy_loader.attach(
     __name__,
     [*_ROOMS, "ops"],
-    {"loading.models": ["load_model"], "swapping": ["swap"], "video.predictor": ["Predictor"]},
+    {"loading.models": ["load_model"], "swapping": ["swap"], "deploy.predictor": ["Predictor"]},
 )
 
 prepare_for_openmmlab()

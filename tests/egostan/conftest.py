@@ -7,7 +7,7 @@ from scipy.io import savemat
 
 from egostan.synthetic.mo2cap2 import write_mo2cap2
 from egostan.synthetic.xregopose import write_xregopose
-from sepose.media.images import write_image
+from sepose.motion.media.images import write_image
 
 
 @pytest.fixture(autouse=True)

@@ -15,7 +15,7 @@ from egostan.ops.fisheye import MO2CAP2_CAMERA
 from sepose.datasets.lsp import MAT_ERRORS
 from sepose.datasets.skeletons import skeleton_metainfo
 from sepose.errors import MALFORMED, InputError, blaming, require_choice
-from sepose.skeleton import links_of
+from sepose.motion.skeleton import links_of
 
 JOINTS = (
     "neck",

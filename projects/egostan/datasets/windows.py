@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from egostan.ops.fisheye import Fisheye
 from sepose.errors import InputError
-from sepose.media.images import read_image
+from sepose.motion.media.images import read_image
 
 
 @dataclass

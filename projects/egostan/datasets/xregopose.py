@@ -11,7 +11,7 @@ from egostan.datasets.xregopose_index import index_split
 from egostan.datasets.xregopose_labels import JOINTS, PARENTS, ROOT
 from egostan.ops.fisheye import XREGOPOSE_CAMERA
 from sepose.datasets.skeletons import skeleton_metainfo
-from sepose.skeleton import links_of
+from sepose.motion.skeleton import links_of
 
 
 @DATASETS.register_module()

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from egostan.models import EgoSTANHead
-from sepose.backends.exporting import Graphs, graphs_for, rendered_crops
-from sepose.backends.runtimes import open_session
-from sepose.backends.tracing import trace
+from sepose.deploy.exporting import Graphs, graphs_for, rendered_crops
+from sepose.deploy.tracing import trace
+from sepose.motion.inference.runtimes import open_session
 
 TOLERANCE = 0.1  # millimetres
 RENDERED_WINDOWS, MOST_WINDOWS = 3, 20

@@ -22,7 +22,7 @@ from egostan.ops.fisheye import MO2CAP2_CAMERA, XREGOPOSE_CAMERA
 from sepose.datasets import LSPDataset
 from sepose.errors import InputError, blaming
 from sepose.files import replacing
-from sepose.media.images import read_image
+from sepose.motion.media.images import read_image
 from sepose.ops.gaussian import fit_gaussians
 
 PICTURES = 4

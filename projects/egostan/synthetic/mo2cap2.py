@@ -9,7 +9,7 @@ from scipy.io import savemat
 from egostan.datasets.mo2cap2 import JOINTS, RECORDINGS
 from egostan.ops.fisheye import MO2CAP2_CAMERA
 from egostan.synthetic.headset import Headset
-from sepose.media.images import write_image
+from sepose.motion.media.images import write_image
 from sepose.ops.gaussian import draw_gaussians
 
 _FRAME_NAMES = {

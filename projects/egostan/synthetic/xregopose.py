@@ -10,7 +10,7 @@ from tqdm import trange
 from egostan.datasets.xregopose_labels import JOINTS
 from egostan.ops.fisheye import XREGOPOSE_CAMERA
 from egostan.synthetic.headset import Headset
-from sepose.media.images import write_image
+from sepose.motion.media.images import write_image
 
 _FIGURE_JOINTS = (
     *("head", "neck"),

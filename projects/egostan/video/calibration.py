@@ -8,7 +8,7 @@ import numpy as np
 
 from egostan.ops.fisheye import EquidistantFisheye, Fisheye, PolynomialFisheye, widest_angle
 from sepose.errors import MALFORMED, InputError, blaming
-from sepose.media.sizes import MAX_SIDE
+from sepose.motion.media.sizes import MAX_SIDE
 
 MAX_BYTES = 10_000_000
 _MAX_SKEW = 0.005

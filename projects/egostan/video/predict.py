@@ -17,14 +17,14 @@ from egostan.video.view import AHEAD, TrainingView
 from sepose import load_model
 from sepose.errors import InputError
 from sepose.files import replacing
-from sepose.media.footage import Footage
-from sepose.media.photos import read_photo
-from sepose.media.reading import open_footage
-from sepose.media.sequences import images_in
-from sepose.media.writing import video_writer
-from sepose.results.claiming import claiming
-from sepose.results.folder import RECORD, earlier_results, write_record
-from sepose.results.trc import trc_writer
+from sepose.motion.media.footage import Footage
+from sepose.motion.media.photos import read_photo
+from sepose.motion.media.reading import open_footage
+from sepose.motion.media.sequences import images_in
+from sepose.motion.media.writing import video_writer
+from sepose.motion.results.claiming import claiming
+from sepose.motion.results.folder import RECORD, earlier_results, write_record
+from sepose.motion.results.trc import trc_writer
 
 OUTPUTS = ("poses.csv", "poses.trc", "poses.mp4", RECORD)
 

@@ -4,10 +4,10 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from sepose.analysis.index import write_index
 from sepose.cli.analysis_options import add_analysis_arguments, analysis_from
 from sepose.cli.foreign_options import add_foreign_arguments, import_foreign
 from sepose.cli.result_options import for_each_folder
+from sepose.motion.jobs.index import write_index
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from sepose.analysis.events import ACTIVITIES
-from sepose.analysis.job import Analysis
+from sepose.motion.analysis.events import ACTIVITIES
+from sepose.motion.jobs.analysis import Analysis
 
 
 def add_analysis_arguments(parser: ArgumentParser) -> None:

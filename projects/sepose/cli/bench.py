@@ -3,10 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sepose.backends.runtimes import RUNTIMES
 from sepose.errors import InputError
 from sepose.experiments.bench.measuring import WORK, bench, summary
 from sepose.experiments.shared.reports import prepare_output, save_json
+from sepose.motion.inference.runtimes import RUNTIMES
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from sepose.cli.result_options import add_export_arguments, for_each_folder
-from sepose.results.deriving import Saved
-from sepose.results.folder import KEYPOINTS, REFINED
+from sepose.motion.results.deriving import Saved
+from sepose.motion.results.folder import KEYPOINTS, REFINED
 
 
 def add_arguments(parser: ArgumentParser) -> None:

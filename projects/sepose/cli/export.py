@@ -3,12 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sepose.backends.exporting import export
-from sepose.backends.runtimes import require_packages
+from sepose.deploy.exporting import export
 from sepose.errors import InputError
 from sepose.experiments.shared.contenders import Entry, Setting, load_contenders
 from sepose.files import require_free
 from sepose.loading.models import load_model
+from sepose.motion.inference.runtimes import require_packages
 
 CHECKED_PEOPLE = 500
 

@@ -10,8 +10,8 @@ from sepose.cli.result_options import (
     for_each_folder,
     smoothing_from,
 )
-from sepose.refining.filtering import filter_results
-from sepose.results.deriving import Saved
+from sepose.motion.jobs.filtering import filter_results
+from sepose.motion.results.deriving import Saved
 
 
 def add_arguments(parser: ArgumentParser) -> None:

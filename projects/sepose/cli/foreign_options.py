@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from sepose.results.importing import as_results
+from sepose.motion.results.importing import as_results
 
 
 def add_foreign_arguments(parser: ArgumentParser) -> None:

@@ -6,8 +6,6 @@ from pathlib import Path
 
 import cv2
 
-from sepose.analysis.index import write_index
-from sepose.backends.runtimes import RUNTIMES
 from sepose.cli.analysis_options import add_analysis_arguments, analysis_from
 from sepose.cli.result_options import (
     add_export_arguments,
@@ -15,12 +13,14 @@ from sepose.cli.result_options import (
     count_failures,
     smoothing_from,
 )
+from sepose.deploy.predictor import Predictor
 from sepose.errors import InputError
-from sepose.media.photos import is_image, is_still
-from sepose.results.claiming import claiming
-from sepose.video.batch import inputs_in
-from sepose.video.job import Job
-from sepose.video.predictor import Predictor
+from sepose.motion.inference.runtimes import RUNTIMES
+from sepose.motion.jobs.batch import inputs_in
+from sepose.motion.jobs.index import write_index
+from sepose.motion.jobs.prediction import Job
+from sepose.motion.media.photos import is_image, is_still
+from sepose.motion.results.claiming import claiming
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -10,12 +10,12 @@ import numpy as np
 from sepose.cli.foreign_options import add_foreign_arguments, import_foreign
 from sepose.cli.result_options import add_export_arguments, for_each_folder
 from sepose.errors import InputError
-from sepose.refining.corrections import read_corrections
-from sepose.refining.job import describe, refine_folder
-from sepose.refining.settings import Settings
-from sepose.results import folder as files
-from sepose.results.deriving import Saved
-from sepose.results.source import find_video
+from sepose.motion.jobs.refinement import describe, refine_folder
+from sepose.motion.refining.corrections import read_corrections
+from sepose.motion.refining.settings import Settings
+from sepose.motion.results import folder as files
+from sepose.motion.results.deriving import Saved
+from sepose.motion.results.source import find_video
 
 _FLAGS = ("smoothing", "max_gap")
 
@@ -90,7 +90,7 @@ def _flow(saved: Saved, options: Namespace) -> tuple[Path | None, np.ndarray | N
         return None, None
     problem = f"{saved.folder}: no video was found for {saved.record['source']}"
     if video := options.video or find_video(saved.folder, saved.record):
-        from sepose.refining.footage import gather_flow  # OpenCV is slow to import
+        from sepose.motion.jobs.footage import gather_flow  # OpenCV is slow to import
 
         try:
             return video, gather_flow(saved, video)

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sepose.errors import InputError
-from sepose.results.claiming import claiming
-from sepose.results.folder import EXPORT_FILES, results_folders
+from sepose.motion.results.claiming import claiming
+from sepose.motion.results.folder import EXPORT_FILES, results_folders
 
 if TYPE_CHECKING:
-    from sepose.refining.filtering import Smoothing
+    from sepose.motion.jobs.filtering import Smoothing
 
 
 def add_export_arguments(parser: ArgumentParser, required: bool = False) -> None:
@@ -34,7 +34,7 @@ def add_filter_arguments(parser: ArgumentParser, required: bool = False) -> None
 
 
 def smoothing_from(options: Namespace) -> "Smoothing | None":
-    from sepose.refining.filtering import Smoothing  # SciPy, which `convert` does without
+    from sepose.motion.jobs.filtering import Smoothing  # SciPy, which `convert` does without
 
     for kind in ("butterworth", "one_euro"):
         if (hertz := getattr(options, kind)) is not None:

@@ -11,7 +11,7 @@ from mmpose.registry import DATASETS
 
 from sepose.datasets.skeletons import skeleton_metainfo
 from sepose.errors import InputError
-from sepose.skeleton import ATHLETE_JOINTS, ATHLETE_LINKS
+from sepose.motion.skeleton import ATHLETE_JOINTS, ATHLETE_LINKS
 
 MODEL_LABELS_VERSION = 1
 _KEPT = ("img_id", "img_path", "id", "bbox", "bbox_score", "raw_ann_info")

@@ -5,8 +5,8 @@ import numpy as np
 from mmcv.transforms import BaseTransform
 from mmpose.registry import TRANSFORMS
 
-from sepose.framing import rotation, trunk, turn_of, turned_box
-from sepose.skeleton import ATHLETE_JOINTS
+from sepose.motion.framing import rotation, trunk, turn_of, turned_box
+from sepose.motion.skeleton import ATHLETE_JOINTS
 
 _NOWHERE = -1e5  # off every map
 _ENOUGH_TO_FRAME = 8

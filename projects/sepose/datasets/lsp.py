@@ -13,7 +13,7 @@ from scipy.io.matlab import MatReadError
 
 from sepose.datasets.skeletons import skeleton_metainfo
 from sepose.errors import MALFORMED, InputError, blaming
-from sepose.skeleton import LSP_JOINTS, LSP_LINKS
+from sepose.motion.skeleton import LSP_JOINTS, LSP_LINKS
 
 MAT_ERRORS = (*MALFORMED, MatReadError, NotImplementedError, zlib.error)  # of SciPy's `loadmat`
 _PHOTO_NAME = re.compile(r"im(\d+)\.(jpe?g|png)", re.IGNORECASE)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from sepose.skeleton import side_of, twins
+from sepose.motion.skeleton import side_of, twins
 
 _LEFT, _RIGHT, _MIDDLE = [0, 200, 80], [255, 128, 0], [51, 153, 255]
 USUAL_SIGMA = 0.07  # for AP on a skeleton that has none of its own: about the mean of COCO's

@@ -17,7 +17,7 @@ from sepose.files import replacing
 from sepose.loading.configs import read_config
 from sepose.loading.data_paths import move_data_root
 from sepose.loading.models import load_model
-from sepose.media.images import read_image
+from sepose.motion.media.images import read_image
 from sepose.synthetic.coco import write_coco
 
 MODELS = {"Stock": "demo_stock", "SEPose": "demo_sepose"}

@@ -13,8 +13,8 @@ from sepose.finetuning.skeleton import Skeleton
 from sepose.finetuning.weights import resized_head, usual_size
 from sepose.loading.configs import as_list, parts_of_type, type_name
 from sepose.loading.model_checks import WARPS
+from sepose.motion.tracking.crops import limb_places
 from sepose.swapping.source import assignment, base_reference
-from sepose.tracking.crops import limb_places
 
 CONFIG, WEIGHTS, TRAIN, HELD_BACK = "config.py", "model.pth", "train.json", "held_back.json"
 BATCH_SIZE = 8

@@ -7,8 +7,8 @@ import numpy as np
 from tqdm import trange
 
 from sepose.files import replacing
-from sepose.media.images import write_image
-from sepose.skeleton import COCO_JOINTS
+from sepose.motion.media.images import write_image
+from sepose.motion.skeleton import COCO_JOINTS
 from sepose.synthetic.camera import Camera, Pinhole
 from sepose.synthetic.figure import Motion
 from sepose.synthetic.render import draw_figure, random_backdrop, random_outfit

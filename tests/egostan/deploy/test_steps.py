@@ -6,7 +6,7 @@ import torch
 
 from egostan import PoseStream
 from sepose import load_model
-from sepose.backends.exporting import export
+from sepose.deploy.exporting import export
 from tests.egostan.reduced import reduced
 from tests.support import enliven, run
 

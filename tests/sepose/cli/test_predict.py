@@ -11,15 +11,15 @@ from mmpose.apis import inference_topdown
 from PIL import Image
 
 from sepose import InputError, Predictor, load_model
-from sepose.backends.posing import CropModel
 from sepose.cli import main
 from sepose.loading.zoo import aliased_config
-from sepose.media.images import write_image
-from sepose.media.reading import open_footage
+from sepose.motion.inference.posing import CropModel
+from sepose.motion.media.images import write_image
+from sepose.motion.media.reading import open_footage
 from sepose.synthetic import walk
 from sepose.synthetic.figure import walking
 from tests.forking import forked
-from tests.sepose.video.clips import BOX, PHOTO, encode, panned
+from tests.sepose.motion.jobs.clips import BOX, PHOTO, encode, panned
 from tests.support import enliven, real_data, refusal, run
 
 FOLLOW = ("--box", *BOX, "--min-score", 0)

@@ -7,8 +7,8 @@ from mmpose.datasets.transforms import TopdownAffine
 from sepose import InputError
 from sepose.datasets import AthleteDataset, RandomBlur, RandomCutOff, RandomFraming, RandomOcclusion
 from sepose.datasets.athlete import label_key
-from sepose.framing import trunk
-from sepose.skeleton import ATHLETE_JOINTS
+from sepose.motion.framing import trunk
+from sepose.motion.skeleton import ATHLETE_JOINTS
 from sepose.synthetic.coco import COCO_JOINTS, render_photo
 
 PHOTO, JOINTS = render_photo(np.random.default_rng(0))

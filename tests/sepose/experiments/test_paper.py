@@ -13,7 +13,7 @@ from sepose.experiments.shared.reports import save_json
 from sepose.loading.checkpoints import read_checkpoint
 from sepose.loading.codec_checks import warn_of_codec_disagreement
 from sepose.loading.configs import SHIPPED, read_config
-from sepose.media.images import write_image
+from sepose.motion.media.images import write_image
 from sepose.synthetic.coco import render_photo
 from tests.support import enliven, refusal, run
 

@@ -5,7 +5,7 @@ from safetensors import safe_open
 from sepose import load_model
 from sepose.datasets.lsp import LSPDataset
 from sepose.loading.sources import SHIPPED_WEIGHTS
-from sepose.skeleton import LSP_JOINTS as JOINTS
+from sepose.motion.skeleton import LSP_JOINTS as JOINTS
 from sepose.synthetic.coco import COCO_JOINTS, render_photo
 from tests.support import real_data
 

@@ -10,7 +10,7 @@ from mmpose.structures import PoseDataSample
 
 from sepose.codecs import ChanceHeatmap
 from sepose.models import BlazeHead
-from sepose.skeleton import ATHLETE_JOINTS
+from sepose.motion.skeleton import ATHLETE_JOINTS
 from sepose.synthetic.coco import render_photo
 from tests.support import ROOT
 
@@ -64,7 +64,7 @@ def test_the_converted_network_gives_the_maps_of_the_published_file():
     spec.loader.exec_module(tool := importlib.util.module_from_spec(spec))
     if not (file := os.environ.get("BLAZEPOSE") or tool.installed_file()):
         pytest.skip("BlazePose's published file is not at hand")
-    from sepose.backends.runtimes import _openvino_core
+    from sepose.motion.inference.runtimes import _openvino_core
 
     photo = np.pad(render_photo(np.random.default_rng(0))[0], ((32, 32), (32, 32), (0, 0)))
     crop = np.float32(photo[None, ..., ::-1] / 255)

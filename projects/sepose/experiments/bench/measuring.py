@@ -9,13 +9,13 @@ from pathlib import Path
 
 import torch
 
-from sepose.backends.runtimes import choose_runtime
 from sepose.engine.cpu import cpu_has_bfloat16, reuse_freed_memory
 from sepose.experiments.bench.pairs import Pair, Workbench
 from sepose.experiments.shared.reports import markdown_table
 from sepose.experiments.shared.timing import interleaved, spread
 from sepose.loading.models import usable_device
-from sepose.media.reading import open_footage
+from sepose.motion.inference.runtimes import choose_runtime
+from sepose.motion.media.reading import open_footage
 
 FORMAT_VERSION = 1
 WORK = ("network", "training", "decoder", "image", "testing", "video")

@@ -16,7 +16,7 @@ from sepose.evaluation.disturbances import (
     disturbed_scenes,
 )
 from sepose.experiments.shared.contenders import Contender
-from sepose.media.images import read_image
+from sepose.motion.media.images import read_image
 
 SIDE = 320  # of the square picture, whose pixels are the unit of everything below
 _MARGIN = 1.2

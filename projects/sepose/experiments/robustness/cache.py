@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_cache_path
 
-from sepose.backends.detector import PersonDetector
+from sepose.deploy.detector import PersonDetector
 from sepose.files import digest, replacing
-from sepose.media.images import read_image
+from sepose.motion.media.images import read_image
 
 VERSION = 1
 

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from tqdm import tqdm
 
-from sepose.backends.detector import PersonDetector
+from sepose.deploy.detector import PersonDetector
 from sepose.errors import InputError
 from sepose.evaluation.accuracy import correct_joints, customary_accuracy, pck
 from sepose.evaluation.disturbances import CENTRE_NOISE, with_box, with_box_noise
@@ -27,7 +27,7 @@ from sepose.experiments.shared.reports import (
     with_interval,
 )
 from sepose.files import replacing
-from sepose.labels.coco import plain_id
+from sepose.finetuning.labels.coco import plain_id
 
 VERSION = 1
 NOISE_LEVELS = (1.0, 2.0, 5.0, 10.0)  # the centre's σ, in percent of the crop's side

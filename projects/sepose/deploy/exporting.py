@@ -1,0 +1,103 @@
+"""Writing ONNX files, once they have been checked against PyTorch."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import singledispatch
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from mmengine.structures import InstanceData
+from mmpose.structures import PoseDataSample
+from torch import Tensor
+from tqdm import tqdm
+
+from sepose.deploy.agreement import Agreement
+from sepose.deploy.keypoint_graph import KeypointGraph
+from sepose.deploy.model_facts import facts_of
+from sepose.deploy.tracing import trace
+from sepose.errors import BAD_CONFIG, InputError, blaming
+from sepose.files import replacing, require_free
+from sepose.models import SSPHead
+from sepose.motion.inference.onnx_file import FORMAT_VERSION
+from sepose.motion.inference.runtimes import open_session
+from sepose.synthetic.coco import render_photo
+
+RENDERED_CROPS = 25
+CHECK_BATCH = 8  # not the size that is traced, and 25 leaves a batch of one
+
+
+@dataclass(frozen=True)
+class Graphs:
+    """ONNX models by what their file's name gains, what to store in each, and how they fared."""
+
+    models: dict[str, bytes]
+    metadata: dict[str, Any]
+    verdict: str
+    agrees: bool
+
+
+@singledispatch
+def graphs_for(head: Any, model: Any, inputs: Sequence[Tensor]) -> Graphs:
+    """Trace `model`, and try it on its pipeline's `inputs`. Other packages register their heads."""
+    facts = facts_of(model)
+    size = np.array(facts.input_size)
+    inputs = inputs or rendered_crops(size, RENDERED_CROPS)
+    crops = torch.stack(list(inputs)).permute(0, 2, 3, 1).contiguous()
+    graph = trace(KeypointGraph(model, facts), {"crops": crops[:2]}, ["keypoints", "scores"])
+    session, exported, reference = open_session(graph, "onnxruntime"), [], []
+    for batch in tqdm(crops.split(CHECK_BATCH), "Checking", delay=2):
+        exported.append(np.dstack(session(batch.numpy())))
+        reference += usual_prediction(model, batch, size - facts.use_udp)
+    agreement = Agreement.between(
+        np.concatenate(exported), np.array(reference), isinstance(head, SSPHead)
+    )
+    return Graphs({"": graph}, asdict(facts), str(agreement), agreement.holds)
+
+
+def export(model: Any, output: Path, inputs: Sequence[Tensor], overwrite: bool) -> str:
+    """Write the model's graphs, or nothing if they disagree with it. Returns what to report."""
+    import onnx
+
+    with blaming(model.cfg.filename, "cannot export it", BAD_CONFIG):
+        graphs = graphs_for(model.head, model, inputs)
+    if not graphs.agrees:
+        raise InputError(f"{model.cfg.filename}: its export is not faithful: {graphs.verdict}")
+    paths = [output.with_stem(output.stem + part) for part in graphs.models]
+    for path in paths:
+        require_free(path, overwrite)
+    joints = list(model.dataset_meta["keypoint_id2name"].values())
+    facts = {"version": FORMAT_VERSION, "joints": joints, **graphs.metadata}
+    for path, graph in zip(paths, graphs.models.values(), strict=True):
+        proto = onnx.load_from_string(graph)
+        onnx.helper.set_model_props(proto, {key: json.dumps(fact) for key, fact in facts.items()})
+        with replacing(path) as partial:
+            partial.write_bytes(proto.SerializeToString())
+    return f"Under ONNX Runtime, {graphs.verdict}.\nWrote {' and '.join(map(str, paths))}"
+
+
+def rendered_crops(size: Sequence[int] | np.ndarray, count: int) -> list[Tensor]:
+    """(3, H, W) pictures of the synthetic figure, for `size` (W, H)."""
+    random = np.random.default_rng(0)
+    photos = (cv2.resize(render_photo(random)[0], tuple(size)) for _ in range(count))
+    return [torch.from_numpy(photo).permute(2, 0, 1) for photo in photos]
+
+
+@torch.no_grad()
+def usual_prediction(model: Any, crops: Tensor, span: np.ndarray) -> list[np.ndarray]:
+    """The model's usual prediction, as if each crop were the whole image."""
+    place = {"input_center": span / 2, "input_scale": span, "input_size": crops.shape[2:0:-1]}
+    samples = [
+        PoseDataSample(
+            metainfo={**place, "flip_indices": model.dataset_meta["flip_indices"]},
+            gt_instances=InstanceData(bboxes=np.zeros((1, 4)), bbox_scores=np.ones(1)),
+        )
+        for _ in crops
+    ]
+    model.test_cfg.pop("output_keypoint_indices", None)  # the graph gives every joint
+    results = model.test_step({"inputs": list(crops.permute(0, 3, 1, 2)), "data_samples": samples})
+    found = (result.pred_instances for result in results)
+    return [np.column_stack([f.keypoints[0], f.keypoint_scores[0]]) for f in found]

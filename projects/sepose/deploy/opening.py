@@ -1,0 +1,131 @@
+"""Pose models and detectors, however they are run. Torch is imported only for one that needs it."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from sepose.deploy import cache
+from sepose.errors import InputError
+from sepose.files import digest
+from sepose.loading.sources import SHIPPED_WEIGHTS, local_checkpoint
+from sepose.motion.inference.detecting import (
+    BUILT_IN,
+    DetectorFacts,
+    FunctionDetector,
+    GraphDetector,
+)
+from sepose.motion.inference.onnx_file import open_onnx_model
+from sepose.motion.inference.posing import CropModel, FunctionModel, PoseFacts
+from sepose.motion.inference.runtimes import choose_runtime, open_compiled, open_crop_by_crop
+from sepose.motion.protocols import Detector, PoseModel
+
+# Our source that a converted model depends on.
+_POSE_SOURCE = (
+    "deploy/*",
+    "motion/inference/*",
+    "motion/skeleton",
+    "loading/*",
+    "models/*",
+    "codecs/*",
+    "ops/*",
+    "datasets/*",
+    "*",
+)
+_DETR_SOURCE = (
+    "deploy/det*",
+    "motion/inference/*",
+    "deploy/keypoint_graph",
+    "deploy/tracing",
+    "loading/sources",
+)
+
+
+def open_pose_model(
+    model: str | Path | Callable,
+    checkpoint: str | Path | None = None,
+    device: str | None = None,
+    runtime: str = "auto",
+    *,
+    steady: bool = True,
+    joints: Sequence[str] | None = None,
+    links: Sequence[tuple[int, int]] | None = None,
+) -> PoseModel:
+    """The model that the arguments of `Predictor` name.
+
+    With `steady`, it crops without aliasing, decodes Gaussian heatmaps by GDPE, and settles rival
+    peaks by where each joint is expected. Without, it runs MMPose's own pipeline.
+    """
+    is_onnx = not callable(model) and Path(model).suffix.lower() == ".onnx"
+    if checkpoint and (is_onnx or callable(model)):
+        raise InputError(f"{model}: it has its own weights, so leave out --checkpoint")
+    if callable(model):
+        return FunctionModel(model, joints, links)
+    if joints is not None or links is not None:
+        raise InputError(
+            f"{model}: it names its own joints; `joints` and `links` are for a function"
+        )
+    if is_onnx:
+        return open_onnx_model(Path(model), device, runtime)
+    return _open_config(model, checkpoint, device, runtime, steady)
+
+
+def open_detector(
+    detector: str | Path | Callable = "detr",
+    checkpoint: str | Path | None = None,
+    device: str | None = None,
+    runtime: str = "auto",
+    for_model: PoseModel | None = None,
+) -> Detector:
+    """The detector that the arguments of `Predictor` name, if its boxes suit `for_model`."""
+    if callable(detector):
+        return FunctionDetector(detector)
+    subject = for_model.describe().get("subject", "person") if for_model else "person"
+    if detector in BUILT_IN and subject != "person":
+        raise InputError(
+            f"the model needs a box round each {subject}, but {detector} finds people. Give --box, "
+            "or a --detector of your own with its --detector-checkpoint"
+        )
+    runtime = choose_runtime(runtime, device)
+    # Boxes need no fractions of a pixel, so rounding does them no harm.
+    runtime = "openvino-bfloat16" if runtime == "openvino" else runtime
+    if detector != "detr":
+        from sepose.deploy.detector import PersonDetector
+
+        return PersonDetector(detector, checkpoint, device, runtime)
+    key = None
+    if runtime != "torch":
+        key = cache.key_for(runtime, _DETR_SOURCE, "detectors/detr", _weights(checkpoint))
+        if entry := cache.fetch(key):
+            session = open_compiled(entry.compiled, runtime)
+            return GraphDetector(session, DetectorFacts(**entry.facts), entry.record)
+    from sepose.deploy.detr_graph import load_detr
+
+    return load_detr(checkpoint, device, runtime, key)
+
+
+def _open_config(
+    model: str | Path, checkpoint: str | Path | None, device: str | None, wanted: str, steady: bool
+) -> PoseModel:
+    runtime, key, cfg, settings = choose_runtime(wanted, device), None, None, str(model)
+    if str(model) in SHIPPED_WEIGHTS:
+        checkpoint = checkpoint or model
+    if Path(model).is_file():  # only MMEngine can tell what a user's config inherits
+        from sepose.deploy.mmpose_model import named_config, settings_of
+
+        settings = settings_of(cfg := named_config(model))
+    # In bfloat16 the decoder must stay outside the graph, or it would round the keypoints.
+    if steady and runtime in ("onnxruntime", "openvino"):
+        key = cache.key_for(runtime, _POSE_SOURCE, "**/*", settings, _weights(checkpoint))
+        if entry := cache.fetch(key):
+            session = open_crop_by_crop(entry.compiled, runtime)
+            return CropModel(session, PoseFacts(**entry.facts), entry.record)
+    from sepose.deploy.mmpose_model import load_mmpose_model, named_config
+
+    return load_mmpose_model(cfg or named_config(model), checkpoint, device, wanted, steady, key)
+
+
+def _weights(checkpoint: str | Path | None) -> tuple[str, str] | None:
+    """None stands for those that the config or MMPose's index names, which do not change."""
+    if checkpoint is None:
+        return None
+    path = local_checkpoint(checkpoint)
+    return str(path), digest(path)

@@ -1,0 +1,1 @@
+"""Running ONNX graphs as pose models and detectors."""

@@ -1,0 +1,133 @@
+"""Pose models that need no torch: a network of crops, and a user's own function."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from sepose.errors import InputError, require_choice
+from sepose.motion.framing import rotation
+from sepose.motion.inference.runtimes import Session
+from sepose.motion.media.warping import smooth_warp
+from sepose.motion.skeleton import Skeleton
+
+MIN_SCORE = 0.2  # of a heatmap's peak
+PADDING = 1.25
+BATCH_SIZE = 16
+KERNELS = {"lanczos": cv2.INTER_LANCZOS4, "linear": cv2.INTER_LINEAR}
+
+
+@dataclass(frozen=True)
+class PoseFacts:
+    """What one must know to use a network of crops. An ONNX file holds these as its metadata.
+
+    Attributes:
+        input_size: the crop's (width, height).
+        padding: the crop's extent over the box's, before it is widened to the crop's shape.
+        use_udp: whether that extent spans W − 1 pixels of the crop, and not W.
+        crop_kernel: one of `KERNELS`. The first is sharper, and far slower.
+        subject: 'person', or else what the boxes must hold, such as 'hand' or 'animal'.
+    """
+
+    joints: list[str]
+    links: list[tuple[int, int]]
+    input_size: tuple[int, int]
+    padding: float = PADDING
+    use_udp: bool = False
+    min_score: float = MIN_SCORE
+    framed_by_pose: bool = False
+    crop_kernel: str = "lanczos"
+    subject: str = "person"
+
+    def __post_init__(self) -> None:
+        require_choice("crop_kernel", self.crop_kernel, KERNELS)
+
+
+class CropModel:
+    """Crops each box, and takes the keypoints of a `KeypointGraph` back to the image.
+
+    Args:
+        network: that graph, in any runtime.
+        record: what `describe` gives.
+    """
+
+    def __init__(self, network: Session, facts: PoseFacts, record: dict) -> None:
+        self.skeleton = Skeleton.of(facts.joints, facts.links)
+        self.min_score, self.framed_by_pose = facts.min_score, facts.framed_by_pose
+        self._network, self._facts, self._record = network, facts, record
+        self._size = np.array(facts.input_size)
+        self._span = self._size - facts.use_udp
+
+    def __call__(
+        self, image: np.ndarray, boxes: np.ndarray, turns: np.ndarray, expected: np.ndarray
+    ) -> np.ndarray:
+        poses = np.empty((len(boxes), len(self.skeleton), 3))
+        for start in range(0, len(boxes), BATCH_SIZE):
+            part = slice(start, start + BATCH_SIZE)
+            poses[part] = self._posed(image, boxes[part], turns[part], expected[part])
+        return poses
+
+    def describe(self) -> dict:
+        return {**self._record, "subject": self._facts.subject}
+
+    def _posed(
+        self, image: np.ndarray, boxes: np.ndarray, turns: np.ndarray, expected: np.ndarray
+    ) -> np.ndarray:
+        centres = (boxes[:, None, :2] + boxes[:, None, 2:]) / 2
+        axes = np.array([rotation(turn).T for turn in turns])  # as rows
+        sides = np.maximum(boxes[:, None, 2:] - boxes[:, None, :2], 1)
+        extents = self._facts.padding * (sides / self._size).max(-1, keepdims=True) * self._size
+        crops = [self._crop(image, *box) for box in zip(centres, extents, axes, strict=True)]
+        shares = (expected - centres) @ axes.transpose(0, 2, 1) / extents + 0.5
+        keypoints, scores = self._network(np.stack(crops), shares.astype(np.float32))
+        return np.dstack([centres + ((keypoints / self._span - 0.5) * extents) @ axes, scores])
+
+    def _crop(
+        self, image: np.ndarray, centre: np.ndarray, extent: np.ndarray, axes: np.ndarray
+    ) -> np.ndarray:
+        linear, (width, height) = (self._span / extent).T * axes, self._facts.input_size
+        matrix = np.column_stack([linear, self._span / 2 - linear @ centre[0]])
+        kernel = KERNELS[self._facts.crop_kernel]
+        return smooth_warp(image, matrix, (width, height), centre[0], extent[0], kernel)
+
+
+class FunctionModel:
+    """A user's `function(image, boxes)`, which gives (N, K, 3) x, y and score."""
+
+    min_score, framed_by_pose = MIN_SCORE, False
+
+    def __init__(
+        self,
+        function: Callable,
+        joints: Sequence[str] | None,
+        links: Sequence[tuple[int, int]] | None,
+    ) -> None:
+        if joints is None or isinstance(joints, str) or not 0 < len(set(joints)) == len(joints):
+            raise InputError("a function as the model needs `joints`: a list of different names")
+        self.skeleton = Skeleton.of(joints, links)
+        if any(end not in range(len(joints)) for link in self.skeleton.links for end in link):
+            raise InputError(f"`links` are pairs of joints' numbers, from 0 to {len(joints) - 1}")
+        self._function = function
+
+    def __call__(
+        self, image: np.ndarray, boxes: np.ndarray, turns: np.ndarray, expected: np.ndarray
+    ) -> np.ndarray:
+        shape = (len(boxes), len(self.skeleton), 3)
+        if not len(boxes):
+            return np.empty(shape)
+        # Copies, so that the function may change its boxes and use its result's array again.
+        poses = np.array(self._function(image, np.array(boxes, float)), float)
+        if poses.shape != shape:
+            raise InputError(
+                f"{name_of(self._function)}: it gave an array of shape {poses.shape}, not {shape}: "
+                "x, y and score for each box and joint"
+            )
+        return poses
+
+    def describe(self) -> dict:
+        return {"model": name_of(self._function), "checkpoint": None}
+
+
+def name_of(function: Callable) -> str:
+    return getattr(function, "__qualname__", type(function).__qualname__)

@@ -1,0 +1,151 @@
+"""The frames of a video file, and their times."""
+
+import itertools
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+
+from sepose.errors import InputError, blaming
+from sepose.motion.media.clock import frame_rate
+from sepose.motion.media.display import deinterlaced, displayed
+from sepose.motion.media.footage import SLACK, Footage, Frame
+from sepose.motion.media.sizes import LIMIT, MAX_PIXELS, MAX_SIDE, OneSize, require_size
+
+_RATE_PACKETS = 200
+_LAST_FRAME = 0.25  # seconds for which a whole file's last frame may stay up
+# FFmpeg decodes a little just to open a file. The margin is for its padding of each row.
+_DECODER = {"max_pixels": str(MAX_PIXELS + 64 * MAX_SIDE)}
+
+
+def open_video(path: Path, default_fps: float, start: float, end: float) -> Footage:
+    with _opened(path) as (container, stream):
+        fps = float(stream.average_rate or stream.guessed_rate or default_fps)
+        duration = _duration(container, stream)
+        count = max(0, round((min(end, duration) - start) * fps)) if duration else None
+        fps = _usual_rate(container, stream, fps)
+    return Footage(_decode(path, fps, start, end), fps, count)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
+    problem = "not a video that can be read, or one that was cut off before its index"
+    with (
+        blaming(path, problem, (av.FFmpegError, OSError)),
+        av.open(str(path.resolve()), options=_DECODER, metadata_errors="ignore") as container,
+    ):
+        # FFmpeg would draw a text file as a video of its letters.
+        if not container.streams.video or container.format.name == "tty":
+            raise InputError(f"{path}: it has no video stream")
+        stream: Any = container.streams.best("video")
+        if stream is None or stream.codec_context is None:
+            raise InputError(f"{path}: its video is damaged, or in a format that FFmpeg lacks")
+        if stream.disposition & av.stream.Disposition.dependent:
+            raise InputError(f"{path}: it is a photo in tiles. End its name in .heic or .avif")
+        if not stream.width:
+            raise InputError(f"{path}: its video is damaged or too large ({LIMIT})")
+        require_size(path, stream.width, stream.height)
+        stream.codec_context.options = dict(_DECODER)
+        yield container, stream
+
+
+def _usual_rate(container: Any, stream: Any, average: float) -> float:
+    """The rate between most frames, which is above the header's if some were dropped."""
+    ticks = set()
+    with suppress(av.FFmpegError):  # decoding reports it
+        for packet in itertools.islice(container.demux(stream), _RATE_PACKETS):
+            ticks.add(_ticks(container, packet))
+    times = np.array(sorted(tick for tick in ticks if tick is not None)) * float(stream.time_base)
+    usual = frame_rate(times) if len(times) > 5 else average
+    return average if math.isclose(usual, average, rel_tol=0.005) else float(usual)
+
+
+def _decode(path: Path, fps: float, start: float, end: float) -> Iterator[Frame]:
+    with _opened(path) as (container, stream):
+        fit = OneSize(path)
+
+        def wanted() -> Iterator[tuple[tuple[int, float, float], Any]]:
+            # A broadcast may change its pixels' shape along with their number.
+            shapes = {(stream.width, stream.height): stream.sample_aspect_ratio}
+            for number, (time, frame) in enumerate(_timed(path, container, stream, fps, end)):
+                size, coded = (frame.width, frame.height), stream.codec_context.sample_aspect_ratio
+                shape = float(shapes.setdefault(size, coded) or 1)
+                if time >= start - SLACK:
+                    yield (number, time, shape), frame
+                elif number == 0:  # so that a part has the pixels of the whole
+                    fit(displayed(path, frame, shape))
+
+        for (number, time, shape), frame in deinterlaced(wanted()):
+            yield Frame(number, time, fit(displayed(path, frame, shape)))
+
+
+def _timed(
+    path: Path, container: Any, stream: Any, fps: float, end: float
+) -> Iterator[tuple[float, Any]]:
+    """Each frame that decodes before `end`, with its seconds from the first."""
+    count, origin, time, damage, warned = 0, None, -1 / fps, None, False
+    for frame in _frames_and_faults(container, stream):
+        if isinstance(frame, av.FFmpegError):
+            damage = frame.strerror
+            continue
+        ticks = _ticks(container, frame)
+        if ticks is None:
+            time += 1 / fps
+        else:
+            stamp = float(ticks * stream.time_base)
+            if origin is None or stamp - origin < time:  # joined clips start again
+                origin = stamp - time - 1 / fps
+            time = max(stamp - origin, 0.0)
+        if time >= end - SLACK:
+            return
+        if damage and not warned:
+            warnings.warn(
+                f"{path}: it is damaged near {time:.2f} s ({damage}), so frames there are "
+                "missing or spoilt",
+                stacklevel=1,
+            )
+        damage, warned = None, warned or bool(damage)
+        yield time, frame
+        count += 1
+    if count == 0:
+        raise InputError(f"{path}: no frame can be decoded ({damage or 'the video is empty'})")
+    # A cut that falls between two packets raises nothing.
+    promised = _duration(container, stream)
+    if not damage and promised and promised - time > max(_LAST_FRAME, 3 / fps):
+        damage = f"they end at {time:.2f} s, and its header says {promised:.2f} s"
+    if damage:
+        warnings.warn(f"{path}: only its first {count} frames decode ({damage})", stacklevel=1)
+
+
+def _frames_and_faults(container: Any, stream: Any) -> Iterator[Any]:
+    """Each frame, or the error in its place: one bad packet need not cost the rest of a clip."""
+    try:
+        for packet in container.demux(stream):
+            try:
+                yield from packet.decode()
+            except av.FFmpegError as error:
+                yield error
+    except av.FFmpegError as error:
+        yield error
+
+
+def _ticks(container: Any, packet_or_frame: Any) -> int | None:
+    # AVI stamps only the order of decoding, and a bare stream has no clock at all.
+    return packet_or_frame.dts if container.format.name == "avi" else packet_or_frame.pts
+
+
+def _duration(container: Any, stream: Any) -> float | None:
+    """The least that the header can mean, since some formats give the end of a late clock."""
+    start = max(0.0, float((stream.start_time or 0) * stream.time_base))
+    if stream.duration:
+        duration = float(stream.duration * stream.time_base)
+    elif container.duration and len(container.streams) == 1:  # sound may outlast the pictures
+        duration = container.duration / av.time_base
+    else:
+        return None
+    return duration - start if duration > start else duration

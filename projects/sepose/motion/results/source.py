@@ -1,0 +1,59 @@
+"""The video from which a folder of results was made."""
+
+import math
+from pathlib import Path, PureWindowsPath
+from typing import TYPE_CHECKING
+
+from sepose.motion.results.folder import REFINED
+
+if TYPE_CHECKING:
+    from sepose.motion.media.reading import Footage
+
+_NEARBY = 3  # the folder, a batch's folder, and the one that holds that
+
+
+def describe_source(source: Path) -> dict:
+    """What a run's record holds, so that its source can be found and recognised."""
+    return {
+        "source": str(source if source.name not in ("", "..") else source.resolve()),
+        "source_path": str(source.resolve()),
+        "source_bytes": _bytes_in(source),
+        "source_is_folder": source.is_dir(),
+    }
+
+
+def _bytes_in(source: Path) -> int:
+    if not source.is_dir():
+        return source.stat().st_size
+    from sepose.motion.media.sequences import images_in  # OpenCV is slow to import
+
+    return sum(path.stat().st_size for path in images_in(source))
+
+
+def find_video(folder: Path, record: dict) -> Path | None:
+    """The source that `record` names: where it was, or moved together with the results."""
+    if not record.get("fps") or not record.get("size"):  # a photo, or another tool's keypoints
+        return None
+    source, folder = Path(record["source"]), folder.resolve()
+    above = [folder, *folder.parents]
+    nearby = above[: _NEARBY + (folder.name == REFINED)]
+    # A relative path began where `predict` ran, which is usually somewhere above its results.
+    places = [base / source for base in above] + [source]
+    parts = PureWindowsPath(record["source"]).parts  # either kind of slash
+    places += [base.joinpath(*parts[-depth:]) for depth in (2, 1) for base in nearby]
+    if "source_path" in record:
+        places.insert(0, Path(record["source_path"]))
+    for place in places:
+        fits = place.is_dir() if record.get("source_is_folder") else place.is_file()
+        if fits and record.get("source_bytes") in (None, _bytes_in(place)):
+            return place
+    return None
+
+
+def open_video(video: Path, record: dict) -> "Footage":
+    """The frames that the run read. Their numbers are the table's, but times are as it plays."""
+    from sepose.motion.media.reading import open_footage  # OpenCV is slow to import
+
+    options = record.get("options", {})
+    start, end = options.get("start") or 0, options.get("end") or math.inf
+    return open_footage(video, record.get("fps"), start, end)

@@ -1,1 +1,0 @@
-"""Video in, and video and motion files out. PyAV is imported only when a video is opened."""

@@ -1,0 +1,140 @@
+import json
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from mmengine.config import Config
+from mmengine.registry import DefaultScope
+
+from sepose import InputError
+from sepose.deploy.detector import PersonDetector
+from sepose.deploy.opening import open_detector
+from sepose.experiments.robustness.cache import DetectionCache
+from sepose.experiments.robustness.matching import match_people
+from sepose.loading.configs import SHIPPED
+from sepose.motion.inference.detecting import DetectorFacts, GraphDetector
+from sepose.motion.media.images import read_image
+from tests.support import real_data, run
+
+THIN_YOLOX = f"""
+_base_ = [{str(SHIPPED / "detectors/yolox.py")!r}]
+model = dict(
+    backbone=dict(deepen_factor=0.33, widen_factor=0.125),
+    neck=dict(in_channels=[32, 64, 128], out_channels=32, num_csp_blocks=1),
+    bbox_head=dict(in_channels=32, feat_channels=32, num_classes=1),
+    test_cfg=dict(score_thr=0.0),
+)
+_base_.test_dataloader.dataset.pipeline[1].scale = (96, 96)
+"""
+THIN_FASTER_RCNN = """
+_base_ = ["mmdet::faster_rcnn/faster-rcnn_r50_fpn_1x_coco.py"]
+model = dict(
+    backbone=dict(depth=18, base_channels=8),
+    neck=dict(in_channels=[8, 16, 32, 64]),
+    roi_head=dict(bbox_head=dict(num_classes=1, fc_out_channels=16)),
+    test_cfg=dict(rpn=dict(max_per_img=10), rcnn=dict(score_thr=0.0)),
+)
+_base_.test_dataloader.dataset.pipeline[1].scale = (96, 96)
+"""
+
+
+def write_detector(folder, text, classes=("person",)):
+    from mmdet.registry import MODELS
+
+    (folder / "detector.py").write_text(text)
+    torch.manual_seed(0)
+    with DefaultScope.overwrite_default_scope("mmdet"):
+        model = MODELS.build(Config.fromfile(folder / "detector.py").model)
+    meta = {"dataset_meta": {"classes": classes}}
+    torch.save({"state_dict": model.state_dict(), "meta": meta}, folder / "detector.pth")
+    return folder / "detector.py", folder / "detector.pth"
+
+
+@pytest.mark.parametrize("text", [THIN_YOLOX, THIN_FASTER_RCNN], ids=["yolox", "faster_rcnn"])
+def test_boxes_are_mmdets_own_and_the_scope_stays_mmposes(text, coco, tmp_path):
+    from mmdet.apis import inference_detector
+
+    detector = PersonDetector(*write_detector(tmp_path, text), "cpu")
+    photo = read_image(next(coco.glob("val2017/*")))
+    boxes = detector(photo)
+    assert DefaultScope.get_current_instance().scope_name == "mmpose"
+    detector.model.cfg = detector.cfg
+    with DefaultScope.overwrite_default_scope("mmdet"):
+        expected = inference_detector(detector.model, photo).pred_instances
+    assert len(boxes) > 0
+    assert np.array_equal(boxes[:, :4], expected.bboxes)
+
+
+def test_robustness_runs_a_detector_beside_a_pose_model(coco, checkpoint, tmp_path):
+    config, weights = write_detector(tmp_path, THIN_YOLOX)
+    flags = ["--detector", config, "--detector-checkpoint", weights, "--noise", 0]
+    flags += ["--cache-dir", tmp_path / "cache", "--data-root", coco, "-o", tmp_path]
+    run("robustness", "--model", "ours", "demo_sepose", checkpoint, *flags)
+    assert json.loads((tmp_path / "robustness.json").read_text())["boxes"]["source"] == str(config)
+    assert len(list(tmp_path.glob("cache/*/*.json"))) == 6
+
+
+def test_the_cache_follows_the_content_of_the_image_and_the_weights(coco, tmp_path):
+    config, weights = write_detector(tmp_path, THIN_YOLOX)
+    first, second, *_ = sorted(coco.glob("val2017/*"))
+    photo, calls = tmp_path / "photo.jpg", []
+
+    def detect():
+        detector = PersonDetector(config, weights, "cpu")
+        detector.model.backbone.register_forward_hook(lambda *_: calls.append(1))
+        return DetectionCache(detector, tmp_path / "cache")(photo)
+
+    photo.write_bytes(first.read_bytes())
+    assert np.array_equal(detect(), detect())
+    assert len(calls) == 1
+    next(tmp_path.glob("cache/*/*.json")).write_text("{")
+    detect()
+    photo.write_bytes(second.read_bytes())
+    detect()
+    write_detector(tmp_path, THIN_YOLOX, classes=("human",))
+    detect()
+    assert len(calls) == 4
+
+
+def test_unusable_detectors_are_named(tmp_path):
+    config, weights = write_detector(tmp_path, THIN_YOLOX, classes=("cat", "dog"))
+    with pytest.raises(InputError, match="none of its classes is named 'person'"):
+        PersonDetector(config, weights)
+    with pytest.raises(InputError, match="--detector-checkpoint"):
+        PersonDetector(config)
+    with pytest.raises(InputError, match="a pose model's config"):
+        PersonDetector("demo_sepose", weights)
+
+
+@pytest.mark.parametrize(
+    ("size", "resized"),
+    [((1920, 1080), (800, 448)), ((384, 416), (384, 416)), ((40, 160), (160, 640))],
+)
+def test_an_image_is_shrunk_to_fit_or_enlarged_a_little(size, resized):
+    def network(images):
+        assert images.shape[2:0:-1] == resized
+        return [np.array([[0.5, 0.75, 0.5, 1, 0.9], [0.5, 0.5, 0.1, 0.1, 0]])]
+
+    detect = GraphDetector(network, DetectorFacts((800, 480), 0.8), {})
+    width, height = size
+    found = detect(np.zeros((height, width, 3), np.uint8))
+    assert found.tolist() == [[width / 4, height / 4, 3 * width / 4, height, 0.9]]
+
+
+def test_detr_as_one_graph_gives_mmdets_boxes_and_finds_people_in_cut_outs():
+    from sepose.datasets import LSPDataset
+
+    people = LSPDataset(data_root=str(real_data("lspet")), photos=(6501, 6503))
+    stock, graph = PersonDetector(), open_detector()
+    for person in map(people.get_data_info, range(3)):
+        photo = read_image(person["img_path"])
+        margin = max(photo.shape) // 2
+        boxes = graph(
+            cv2.copyMakeBorder(photo, *[margin] * 4, cv2.BORDER_CONSTANT, value=[128] * 3)
+        )
+        boxes[:, :4] -= margin
+        (box,) = match_people([person], boxes[boxes[:, 4] > graph.person_score])
+        assert box is not None
+    photo = cv2.resize(photo, (480, 640))  # which neither resizes
+    assert graph(photo)[0] == pytest.approx(stock(photo)[0], abs=2)
