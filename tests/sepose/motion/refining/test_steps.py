@@ -7,7 +7,7 @@ from sepose.motion.refining.filters import butterworth
 from sepose.motion.refining.settings import Settings
 from sepose.motion.refining.sides import paired_joints, swap_sides
 from sepose.motion.refining.steps import refine_table
-from sepose.motion.skeleton import HALPE_JOINTS
+from sepose.motion.skeleton import HALPE_JOINTS, Skeleton
 from sepose.motion.track import FILLED, REPAIRED
 from tests.sepose.motion.refining.figures import ARMS, LEGS, WRIST, noisy, only, table_of, walker
 
@@ -62,7 +62,7 @@ def test_toes_on_the_other_foot_are_put_back_and_those_that_pass_it_are_not():
     given[4:12, 1], given[49:57] = toes[4:12, 0], toes[49:57, ::-1]
     table = table_of(TIMES, {0: noisy(TRUTH)})
     poses = np.hstack([table.poses, np.dstack([noisy(given), np.full((90, 2), 0.9)])])
-    raw = replace(table, joints=[*table.skeleton, "LToe", "RToe"], poses=poses)
+    raw = replace(table, skeleton=Skeleton.of([*table.skeleton, "LToe", "RToe"]), poses=poses)
     table, without = (refine_table(raw, rule)[0] for rule in (None, Settings(nearer_ankle=9)))
     assert error(table.poses[:, 13:, :2], toes) < 2 < 10 < error(without.poses[:, 13:, :2], toes)
     assert ((table.marks[:, 13:] == REPAIRED) == (given != toes).any(-1)).all()
