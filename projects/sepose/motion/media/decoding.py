@@ -21,6 +21,8 @@ _RATE_PACKETS = 200
 _LAST_FRAME = 0.25  # seconds for which a whole file's last frame may stay up
 # FFmpeg decodes a little just to open a file. The margin is for its padding of each row.
 _DECODER = {"max_pixels": str(MAX_PIXELS + 64 * MAX_SIDE)}
+# Older releases fail on a tag that is not UTF-8. Later ones do not, and refuse this argument.
+_ANY_TAGS: dict = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 def open_video(path: Path, default_fps: float, start: float, end: float) -> Footage:
@@ -37,7 +39,7 @@ def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
     problem = "not a video that can be read, or one that was cut off before its index"
     with (
         blaming(path, problem, (av.FFmpegError, OSError)),
-        av.open(str(path.resolve()), options=_DECODER, metadata_errors="ignore") as container,
+        av.open(str(path.resolve()), options=_DECODER, **_ANY_TAGS) as container,
     ):
         # FFmpeg would draw a text file as a video of its letters.
         if not container.streams.video or container.format.name == "tty":
@@ -47,9 +49,9 @@ def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
             raise InputError(f"{path}: its video is damaged, or in a format that FFmpeg lacks")
         if stream.disposition & av.stream.Disposition.dependent:
             raise InputError(f"{path}: it is a photo in tiles. End its name in .heic or .avif")
-        if not stream.width:
+        if not stream.codec_context.width:
             raise InputError(f"{path}: its video is damaged or too large ({LIMIT})")
-        require_size(path, stream.width, stream.height)
+        require_size(path, stream.codec_context.width, stream.codec_context.height)
         stream.codec_context.options = dict(_DECODER)
         yield container, stream
 
@@ -71,7 +73,12 @@ def _decode(path: Path, fps: float, start: float, end: float) -> Iterator[Frame]
 
         def wanted() -> Iterator[tuple[tuple[int, float, float], Any]]:
             # A broadcast may change its pixels' shape along with their number.
-            shapes = {(stream.width, stream.height): stream.sample_aspect_ratio}
+            shapes = {
+                (
+                    stream.codec_context.width,
+                    stream.codec_context.height,
+                ): stream.sample_aspect_ratio
+            }
             for number, (time, frame) in enumerate(_timed(path, container, stream, fps, end)):
                 size, coded = (frame.width, frame.height), stream.codec_context.sample_aspect_ratio
                 shape = float(shapes.setdefault(size, coded) or 1)

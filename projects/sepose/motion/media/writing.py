@@ -24,7 +24,7 @@ def video_writer(path: Path, fps: float) -> Iterator[Callable[..., None]]:
     with av.open(str(path.resolve()), "w", options=_LAYOUT) as container:
         rate = Fraction(fps).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, options={"preset": "superfast", "g": "60"})
-        stream.pix_fmt, stream.codec_context.time_base = "yuv420p", _TICK
+        stream.codec_context.pix_fmt, stream.codec_context.time_base = "yuv420p", _TICK
         for tag in ("colorspace", "color_primaries", "color_trc"):  # or each player would guess
             setattr(stream.codec_context, tag, _BT709)
         stream.codec_context.color_range = _LIMITED_RANGE
@@ -36,7 +36,7 @@ def video_writer(path: Path, fps: float) -> Iterator[Callable[..., None]]:
             if height % 2 or width % 2:  # 4:2:0 colour needs even sides
                 image = np.pad(image, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
             if count == 0:
-                stream.height, stream.width = image.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = image.shape[:2]
             frame = av.VideoFrame.from_ndarray(image, format="bgr24").reformat(
                 format="yuv420p", dst_colorspace="ITU709", dst_color_range=_LIMITED_RANGE
             )

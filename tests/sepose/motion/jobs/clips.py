@@ -15,8 +15,9 @@ BOX = (*JOINTS.min(0).round() - 5, *JOINTS.max(0).round() + 5)
 def encode(path, images, codec="libx264", rate=30, times=None, pixels="yuv420p", **stream_settings):
     layout = stream_settings.pop("layout", {})
     with av.open(str(path), "w", options=layout) as container:
-        stream = container.add_stream(codec, rate, {"x265-params": "log-level=none"})
-        stream.pix_fmt = pixels
+        quiet = {"x265-params": "log-level=none"} if codec == "libx265" else {}
+        stream = container.add_stream(codec, rate, quiet)
+        stream.codec_context.pix_fmt = pixels
         if rotation := stream_settings.pop("rotation", 0):  # which needs PyAV 18
             stream.set_display_rotation(rotation)
         for name, value in stream_settings.items():
@@ -25,7 +26,7 @@ def encode(path, images, codec="libx264", rate=30, times=None, pixels="yuv420p",
             stream.codec_context.time_base = Fraction(1, 1000)
         for number, image in enumerate(images):
             if number == 0:
-                stream.height, stream.width = image.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = image.shape[:2]
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format="bgr24")
             frame.pts = number if times is None else round(times[number] * 1000)
             container.mux(stream.encode(frame))

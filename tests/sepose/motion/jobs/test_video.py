@@ -162,3 +162,10 @@ def test_trc_worked_by_hand(tmp_path):
     assert lines[3] == ["Frame#", "Time", "Neck", "", "", "Head", "", ""]
     assert lines[4] == ["", "", "X1", "Y1", "Z1", "X2", "Y2", "Z2"]
     assert list(map(float, lines[5])) == [1, 0, 1, 2, 3, 4, 5, 6]
+
+
+def test_a_title_that_is_not_utf8_does_no_harm(tmp_path):
+    data = encode(tmp_path / "a.avi", GREYS, "mpeg4").read_bytes()
+    assert data.count(b"Lavf") == 1
+    (tmp_path / "a.avi").write_bytes(data.replace(b"Lavf", "café".encode("latin-1")))
+    assert len(list(open_footage(tmp_path / "a.avi").frames)) == 10

@@ -148,7 +148,7 @@ def test_an_animation_gives_its_frames_at_their_times(suffix, tmp_path):
     footage = open_footage(tmp_path / f"a{suffix}", start=0.01)
     frames = list(footage.frames)
     assert [frame.time for frame in frames] == pytest.approx([0.04, 0.08, 0.28])
-    assert [frame.image[8, 8, 2] for frame in frames] == pytest.approx(LEVELS[1:], abs=4)
+    assert [int(frame.image[8, 8, 2]) for frame in frames] == pytest.approx(LEVELS[1:], abs=4)
     assert not footage.still
 
 
