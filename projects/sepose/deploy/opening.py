@@ -1,5 +1,7 @@
 """Pose models and detectors, however they are run. Torch is imported only for one that needs it."""
 
+import ctypes
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -84,7 +86,7 @@ def open_detector(
             f"the model needs a box round each {subject}, but {detector} finds people. Give --box, "
             "or a --detector of your own with its --detector-checkpoint"
         )
-    runtime = choose_runtime(runtime, device)
+    runtime = choose_runtime(runtime, device or _default_device())
     # Boxes need no fractions of a pixel, so rounding does them no harm.
     runtime = "openvino-bfloat16" if runtime == "openvino" else runtime
     if detector != "detr":
@@ -105,7 +107,8 @@ def open_detector(
 def _open_config(
     model: str | Path, checkpoint: str | Path | None, device: str | None, wanted: str, steady: bool
 ) -> PoseModel:
-    runtime, key, cfg, settings = choose_runtime(wanted, device), None, None, str(model)
+    runtime = choose_runtime(wanted, device or _default_device())
+    key, cfg, settings = None, None, str(model)
     if str(model) in SHIPPED_WEIGHTS:
         checkpoint = checkpoint or model
     if Path(model).is_file():  # only MMEngine can tell what a user's config inherits
@@ -121,6 +124,17 @@ def _open_config(
     from sepose.deploy.mmpose_model import load_mmpose_model, named_config
 
     return load_mmpose_model(cfg or named_config(model), checkpoint, device, wanted, steady, key)
+
+
+def _default_device() -> str:
+    """Importing torch takes seconds, so it is asked only where a GPU's driver is installed."""
+    try:
+        if not os.path.exists("/dev/kfd"):  # AMD's
+            ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+        import torch
+    except (OSError, ImportError):
+        return "cpu"
+    return "cuda" if torch.cuda.is_available() else "cpu"
 
 
 def _weights(checkpoint: str | Path | None) -> tuple[str, str] | None:

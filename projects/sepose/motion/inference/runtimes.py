@@ -1,6 +1,5 @@
 """Running an ONNX model under ONNX Runtime or OpenVINO, with no need of torch."""
 
-import ctypes
 import importlib.util
 import io
 import os
@@ -34,7 +33,7 @@ def choose_runtime(name: str, device: Any) -> str:
     require_choice("--runtime", name, RUNTIMES)
     if name == "torch":
         return name
-    on_cpu = not _has_gpu() if device is None else str(device).partition(":")[0] == "cpu"
+    on_cpu = str(device).partition(":")[0] == "cpu"
     if name == "auto":
         usable = (n for n in ("openvino", "onnxruntime") if on_cpu and not _absent("onnx", n))
         return next(usable, "torch")
@@ -115,18 +114,6 @@ def _one_at_a_time(session: Session, workers: int) -> Session:
         return [np.concatenate(parts) for parts in zip(*found, strict=True)]
 
     return run
-
-
-def _has_gpu() -> bool:
-    """Importing torch takes seconds, so it is asked only where a GPU's driver is installed."""
-    if not os.path.exists("/dev/kfd"):  # AMD's
-        try:
-            ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
-        except OSError:
-            return False
-    import torch
-
-    return torch.cuda.is_available()
 
 
 def _thread_count() -> int:
