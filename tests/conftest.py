@@ -1,11 +1,11 @@
+"""Fixtures import OpenMMLab only when they run, since `sepose/motion` is tested without it."""
+
 import gc
 import os
 
 import pytest
-from mmengine.registry import init_default_scope
 
 from sepose.cli import main
-from sepose.models import APSResNet
 from sepose.synthetic.coco import write_coco
 from tests.support import TWO_PLAIN_EPOCHS
 
@@ -26,12 +26,16 @@ def _without_repeated_chores():
 
 @pytest.fixture(autouse=True)
 def _mmpose_scope():
+    from mmengine.registry import init_default_scope
+
     init_default_scope("mmpose")
 
 
 @pytest.fixture
 def shallow(monkeypatch):
     """ResNets get one block in each stage but the first, which leaves every kind of block."""
+    from sepose.models import APSResNet
+
     layouts = APSResNet.arch_settings  # which it shares with MMPose's ResNet
     for depth, (block, _) in list(layouts.items()):
         monkeypatch.setitem(layouts, depth, (block, (2, 1, 1, 1)))

@@ -1,18 +1,16 @@
-"""What several test files share."""
+"""What several test files share. Importing it needs no torch."""
 
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
-import mmpose
 import pytest
-import torch
-from torch import nn
 
 from sepose import cli
 
 ROOT = Path(__file__).resolve().parents[1]
-MMPOSE_FILES = Path(mmpose.__file__).parent / ".mim"
+MMPOSE_FILES = (spec := find_spec("mmpose")) and Path(spec.origin).parent / ".mim"
 # MMEngine does not save the random state, so only a run without jitter resumes to the same weights.
 TWO_PLAIN_EPOCHS = (
     "train_cfg.max_epochs=2",
@@ -53,6 +51,9 @@ def refusal(main, *arguments):
 
 def enliven(model):
     """Seeded weights whose output depends on the input. MMPose's own start near zero."""
+    import torch
+    from torch import nn
+
     torch.manual_seed(0)
     for layer in model.modules():
         if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d):
@@ -63,6 +64,8 @@ def enliven(model):
 
 def equivariance_gap(function, maps, shift, output_shift=None):
     """How far `function` of rolled maps is from its rolled output, relative to its spread."""
+    import torch
+
     with torch.no_grad():
         output = function(maps)
         moved = function(maps.roll(shift, (-1, -2)))

@@ -3,7 +3,7 @@ import json
 
 import numpy as np
 import pytest
-from xtcocotools.coco import COCO
+from pycocotools.coco import COCO
 
 from sepose.cli import main
 from sepose.motion.results.plots import plot_trajectories
