@@ -1,20 +1,13 @@
-"""How the picture moved at each keypoint, by Lucas and Kanade's optical flow."""
+"""How the picture moved at each keypoint of a clip."""
 
-from typing import Any
-
-import cv2
 import numpy as np
 
+from sepose.motion.media.flow import sparse_flow
 from sepose.motion.track import Poses, Table
 
 _BODY = 300  # pixels to which a larger person is shrunk, so that a window stays about a limb wide
 _MARGIN = 0.2  # body sizes round the keypoints
-_SEARCH: dict[str, Any] = {
-    "winSize": (11, 11),
-    "maxLevel": 2,
-    "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.03),
-    "flags": cv2.OPTFLOW_USE_INITIAL_FLOW,
-}
+_WINDOW, _LEVELS = 11, 2
 
 
 class FlowGatherer:
@@ -55,20 +48,7 @@ def flow_at(
         return flows
     both = np.stack([points[seen], next_points[seen]])
     size = np.hypot(*np.ptp(both[0], axis=0))
-    low, high = both.min((0, 1)) - _MARGIN * size, both.max((0, 1)) + _MARGIN * size
-    low, high = np.clip([low, high], 0, after.shape[1::-1]).astype(int)
-    shrink = max(1, round(size / _BODY))  # a whole factor is far faster
-    width, height = (high - low) // shrink
-    if min(width, height) < 2:
-        return flows
-    window = np.s_[low[1] : low[1] + height * shrink, low[0] : low[0] + width * shrink]
-    first, second = (
-        cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA)
-        for grey in (cv2.cvtColor(image[window], cv2.COLOR_BGR2GRAY) for image in (before, after))
-    )
-    start, guess = ((both - low + 0.5) / shrink - 0.5).astype(np.float32)
-    there, found, _ = cv2.calcOpticalFlowPyrLK(first, second, start, guess.copy(), **_SEARCH)
-    back, kept, _ = cv2.calcOpticalFlowPyrLK(second, first, there, there + start - guess, **_SEARCH)
-    good = np.hstack([found, kept]).all(1)
-    flows[seen[good]] = shrink * np.column_stack([there - start, np.hypot(*(back - start).T)])[good]
+    region = np.concatenate([both.min((0, 1)) - _MARGIN * size, both.max((0, 1)) + _MARGIN * size])
+    shrink = max(1, round(size / _BODY))
+    flows[seen] = sparse_flow((before, after), both[0], both[1], region, shrink, _WINDOW, _LEVELS)
     return flows

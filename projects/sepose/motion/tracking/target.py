@@ -2,15 +2,20 @@
 
 import numpy as np
 
+from sepose.motion.media.flow import sparse_flow
 from sepose.motion.tracking import boxes
 from sepose.motion.tracking.course import Course
 from sepose.motion.tracking.crops import HeldCrop, PoseCrop
-from sepose.motion.tracking.flow import follow
 from sepose.motion.tracking.looks import look_of, unlikeness
 from sepose.motion.tracking.settings import TrackerSettings
 
 _FLESH = 0.05  # of a pose's side, by which a body reaches past its joints
 _EDGE_DOUBT, _EDGE_ENOUGH = 3, 0.6  # a joint at the edge needs that many least scores, or this
+_FLOW_REACH = 1.6  # the side of the patch in which the flow is found, over the box's
+_FLOW_PATCH = 256  # pixels, so that a window covers about the same share of any person
+_FLOW_WINDOW, _FLOW_LEVELS = 17, 3
+_ROUND_TRIP = 1.0  # patch pixels within which a point must come back
+_LEAST_POINTS = 4
 
 
 class Target:
@@ -54,7 +59,7 @@ class Target:
         """Carry the person into a new frame. False if they seem gone."""
         drift = self.course.velocity * (time - self.last_seen)
         coasting = drift, np.full((len(self.pose), 2), np.nan)
-        body, moves = follow(before, image, self.box, self.pose[:, :2]) or coasting
+        body, moves = _flow(before, image, self.box, self.pose[:, :2]) or coasting
         self.expected = self.pose[:, :2] + moves
         self.crop.carry(body, moves, self.seen)
         self.box = self.crop.box if isinstance(self.crop, HeldCrop) else self.box + np.tile(body, 2)
@@ -112,3 +117,19 @@ class Target:
     def is_at_edge(self) -> bool:
         room = np.concatenate([self._clear_box[:2], self._size - self._clear_box[2:]])
         return bool(room.min() < _FLESH * boxes.side(self.box))
+
+
+def _flow(
+    before: np.ndarray, after: np.ndarray, box: np.ndarray, keypoints: np.ndarray
+) -> tuple[np.ndarray, np.ndarray] | None:
+    """The body's (2,) movement and each of (K, 2) keypoints' own, or None if the flow fails."""
+    region = boxes.around(boxes.centre(box), _FLOW_REACH * boxes.side(box))
+    shrink = max(1, round(boxes.side(region) / _FLOW_PATCH))
+    # Points halfway to the middle lie on the trunk, even where a limb's has missed it.
+    points = np.concatenate([keypoints, (keypoints + np.median(keypoints, 0)) / 2])
+    flows = sparse_flow((before, after), points, points, region, shrink, _FLOW_WINDOW, _FLOW_LEVELS)
+    moves, good = flows[:, :2], flows[:, 2] < _ROUND_TRIP * shrink
+    if good.sum() < _LEAST_POINTS:
+        return None
+    body = np.median(moves[good], 0)
+    return body, np.where(good[:, None], moves, body)[: len(keypoints)]
