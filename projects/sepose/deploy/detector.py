@@ -11,13 +11,14 @@ from mmengine.registry import DefaultScope
 
 from sepose.compat import use_torchvision_roi_align
 from sepose.deploy.accelerating import accelerated_detector
-from sepose.deploy.detr_weights import is_hub_detr, renamed_for_mmdet
+from sepose.deploy.detr_weights import renamed_for_mmdet
 from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.loading.checkpoints import read_checkpoint, set_all_weights
 from sepose.loading.configs import as_list, read_config, type_name
 from sepose.loading.models import usable_device
 from sepose.loading.sources import local_checkpoint
-from sepose.motion.inference.detecting import BUILT_IN, PERSON_SCORE
+from sepose.motion.inference.detectors import BUILT_IN, PERSON_SCORE
+from sepose.motion.inference.detr import is_hub_detr
 
 
 class PersonDetector:

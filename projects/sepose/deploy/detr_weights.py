@@ -26,11 +26,6 @@ _RENAMES = (
 )
 
 
-def is_hub_detr(checkpoint: dict) -> bool:
-    """Whether the weights are named as in `facebook/detr-resnet-50`."""
-    return "class_labels_classifier.weight" in checkpoint
-
-
 def renamed_for_mmdet(weights: dict[str, Tensor]) -> dict[str, Tensor]:
     """Rename every weight, and join each attention's query, key and value projections."""
     renamed = {}

@@ -9,15 +9,10 @@ from sepose.deploy import cache
 from sepose.errors import InputError
 from sepose.files import digest
 from sepose.loading.sources import SHIPPED_WEIGHTS, local_checkpoint
-from sepose.motion.inference.detecting import (
-    BUILT_IN,
-    DetectorFacts,
-    FunctionDetector,
-    GraphDetector,
-)
+from sepose.motion.inference.detectors import BUILT_IN, FunctionDetector
 from sepose.motion.inference.onnx_file import open_onnx_model
 from sepose.motion.inference.posing import CropModel, FunctionModel, PoseFacts
-from sepose.motion.inference.runtimes import choose_runtime, open_compiled, open_crop_by_crop
+from sepose.motion.inference.runtimes import choose_runtime, open_crop_by_crop
 from sepose.motion.protocols import Detector, PoseModel
 
 # Our source that a converted model depends on.
@@ -31,13 +26,6 @@ _POSE_SOURCE = (
     "ops/*",
     "datasets/*",
     "*",
-)
-_DETR_SOURCE = (
-    "deploy/det*",
-    "motion/inference/*",
-    "deploy/keypoint_graph",
-    "deploy/tracing",
-    "loading/sources",
 )
 
 
@@ -89,19 +77,25 @@ def open_detector(
     runtime = choose_runtime(runtime, device or _default_device())
     # Boxes need no fractions of a pixel, so rounding does them no harm.
     runtime = "openvino-bfloat16" if runtime == "openvino" else runtime
-    if detector != "detr":
-        from sepose.deploy.detector import PersonDetector
+    if detector == "detr":
+        from sepose.motion.inference import detr
 
-        return PersonDetector(detector, checkpoint, device, runtime)
-    key = None
-    if runtime != "torch":
-        key = cache.key_for(runtime, _DETR_SOURCE, "detectors/detr", _weights(checkpoint))
-        if entry := cache.fetch(key):
-            session = open_compiled(entry.compiled, runtime)
-            return GraphDetector(session, DetectorFacts(**entry.facts), entry.record)
-    from sepose.deploy.detr_graph import load_detr
+        checkpoint = local_checkpoint(checkpoint) if checkpoint else _published_detr(detr.WEIGHTS)
+        if runtime != "torch" and (opened := detr.open_detr(checkpoint, runtime)):
+            return opened
+    from sepose.deploy.detector import PersonDetector
 
-    return load_detr(checkpoint, device, runtime, key)
+    return PersonDetector(detector, checkpoint, device, runtime)
+
+
+def _published_detr(source: str) -> Path:
+    try:
+        return local_checkpoint(source)
+    except InputError as error:
+        raise InputError(
+            f"{error}. DETR's model.safetensors goes in --detector-checkpoint. --box and "
+            "--detector blaze need no download"
+        ) from error
 
 
 def _open_config(

@@ -6,7 +6,7 @@ import torch
 
 from sepose import load_model
 from sepose.deploy import cache, mmpose_model
-from sepose.deploy.opening import open_detector, open_pose_model
+from sepose.deploy.opening import open_pose_model
 from sepose.loading.configs import SHIPPED
 from tests.sepose.deploy.test_posing import posed
 from tests.support import enliven, python
@@ -68,12 +68,10 @@ def test_a_change_to_a_base_config_or_to_the_weights_converts_again(folder, tmp_
 def test_a_second_run_imports_no_torch_and_agrees_with_torch():
     exact = posed(open_pose_model("starter", runtime="torch"), expected=(90, 90))
     assert posed(open_pose_model("starter"), expected=(90, 90)) == pytest.approx(exact, abs=0.01)
-    open_detector()
     script = """
 import sys, numpy as np
-from sepose.deploy.opening import open_detector, open_pose_model
+from sepose.deploy.opening import open_pose_model
 image = np.zeros((99, 99, 3), np.uint8)
-open_detector(device="cpu")(image)
 open_pose_model("starter", device="cpu")(image, np.array([[0, 0, 9, 9]]), [0], np.zeros((1, 14, 2)))
 print(sorted({"torch", "mmengine", "mmpose", "mmdet", "onnx"} & set(sys.modules)))
 """

@@ -13,8 +13,9 @@ from sepose.deploy.opening import open_detector
 from sepose.experiments.robustness.cache import DetectionCache
 from sepose.experiments.robustness.matching import match_people
 from sepose.loading.configs import SHIPPED
-from sepose.motion.inference.detecting import DetectorFacts, GraphDetector
+from sepose.motion.inference.detr import open_detr
 from sepose.motion.media.images import read_image
+from tests.sepose.motion.inference.weights import write_thin_detr
 from tests.support import real_data, run
 
 THIN_YOLOX = f"""
@@ -107,26 +108,43 @@ def test_unusable_detectors_are_named(tmp_path):
         PersonDetector("demo_sepose", weights)
 
 
-@pytest.mark.parametrize(
-    ("size", "resized"),
-    [((1920, 1080), (800, 448)), ((384, 416), (384, 416)), ((40, 160), (160, 640))],
+THIN_DETR = f"""
+_base_ = [{str(SHIPPED / "detectors/detr.py")!r}]
+wide = dict(embed_dims=32)
+layer = dict(self_attn_cfg=wide, ffn_cfg=dict(**wide, feedforward_channels=24))
+model = dict(
+    num_queries=12,
+    test_cfg=dict(max_per_img=12),
+    backbone=dict(base_channels=2, init_cfg=None),
+    neck=dict(in_channels=[64], out_channels=32),
+    encoder=dict(num_layers=2, layer_cfg=layer),
+    decoder=dict(num_layers=2, layer_cfg=dict(**layer, cross_attn_cfg=wide)),
+    positional_encoding=dict(num_feats=16),
+    bbox_head=dict(embed_dims=32, num_classes=2),
 )
-def test_an_image_is_shrunk_to_fit_or_enlarged_a_little(size, resized):
-    def network(images):
-        assert images.shape[2:0:-1] == resized
-        return [np.array([[0.5, 0.75, 0.5, 1, 0.9], [0.5, 0.5, 0.1, 0.1, 0]])]
+"""
 
-    detect = GraphDetector(network, DetectorFacts((800, 480), 0.8), {})
-    width, height = size
-    found = detect(np.zeros((height, width, 3), np.uint8))
-    assert found.tolist() == [[width / 4, height / 4, 3 * width / 4, height, 0.9]]
+
+@pytest.mark.parametrize("runtime", ["onnxruntime", "openvino"])
+def test_detrs_graph_gives_mmdets_boxes_for_the_same_random_weights(runtime, tmp_path):
+    weights, config = tmp_path / "detr.safetensors", tmp_path / "detr.py"
+    write_thin_detr(weights)
+    config.write_text(THIN_DETR)
+    photo = cv2.resize(np.random.default_rng(0).integers(0, 256, (9, 9, 3), np.uint8), (640, 480))
+    expected = PersonDetector(config, weights, "cpu")(photo)
+    found = open_detr(weights, runtime)(photo)
+    assert len(found) == 12
+    assert np.ptp(found[:, :4], axis=0).min() > 3
+    assert found[:, :4] == pytest.approx(expected[:, :4], abs=0.01)
+    assert found[:, 4] == pytest.approx(expected[:, 4], abs=1e-4)
+    assert np.abs(open_detr(weights, runtime)(photo[::-1]) - found).max() > 1
 
 
 def test_detr_as_one_graph_gives_mmdets_boxes_and_finds_people_in_cut_outs():
     from sepose.datasets import LSPDataset
 
     people = LSPDataset(data_root=str(real_data("lspet")), photos=(6501, 6503))
-    stock, graph = PersonDetector(), open_detector()
+    stock, graph = PersonDetector(), open_detector("detr")
     for person in map(people.get_data_info, range(3)):
         photo = read_image(person["img_path"])
         margin = max(photo.shape) // 2
