@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import lazy_loader
 
+from sepose.extras import needing_mmpose
 from sepose.registration import register_with_mmpose
 
 if TYPE_CHECKING:
@@ -13,5 +14,6 @@ __all__ = ["PoseStream"]
 
 _ROOMS = ["datasets", "deploy", "engine", "evaluation", "models"]
 __getattr__, __dir__, _ = lazy_loader.attach(__name__, _ROOMS, {"video.streaming": ["PoseStream"]})
+__getattr__ = needing_mmpose()(__getattr__)
 
 register_with_mmpose(__name__, _ROOMS)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import lazy_loader
 
 from sepose.errors import InputError
+from sepose.extras import needing_mmpose
 from sepose.registration import prepare_for_openmmlab, register_with_mmpose
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ __getattr__, __dir__, _ = lazy_loader.attach(
     [*_ROOMS, "ops"],
     {"loading.models": ["load_model"], "swapping": ["swap"], "deploy.predictor": ["Predictor"]},
 )
+__getattr__ = needing_mmpose()(__getattr__)
 
 prepare_for_openmmlab()
 register_with_mmpose(__name__, _ROOMS)

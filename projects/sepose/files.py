@@ -1,7 +1,10 @@
-"""Writing files without ever leaving half of one."""
+"""Writing files without ever leaving half of one, and naming them in commands."""
 
 import hashlib
 import os
+import re
+import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -43,3 +46,10 @@ def digest(path: Path) -> str:
         while block := file.read(2**20):
             total.update(block)
     return total.hexdigest()
+
+
+def command_line(*words: object) -> str:
+    """A command for the user to paste. On Windows, cmd.exe would keep single quotes."""
+    if sys.platform != "win32":
+        return shlex.join(map(str, words))
+    return " ".join(w if re.fullmatch(r"[\w.:/\\=-]+", w) else f'"{w}"' for w in map(str, words))

@@ -1,8 +1,9 @@
 """On a rendered figure, compare a stock model's jitter with ours, or analyse a walk."""
 
-import shlex
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+
+from sepose.files import command_line
 
 _COLUMNS = {
     "PCK": "PCK",
@@ -32,7 +33,7 @@ def _analyse_walk(folder: Path) -> None:
     command = ["predict", str(clip), "-o", str(folder / "walk"), "--height", str(HEIGHT)]
     # A detector of real people is unsure of a drawing, and would have to be downloaded.
     command += ["--analyse", "--overwrite", "--box", *map(str, FIRST_BOX)]
-    print(f"Rendered {clip}, which is synthetic. Running: sepose {shlex.join(command)}")
+    print(f"Rendered {clip}, which is synthetic. Running: sepose {command_line(*command)}")
     main(command)
 
 

@@ -1,8 +1,8 @@
 """Write a config that adds the GDPE codec and EE to one that you have."""
 
-import shlex
 from argparse import ArgumentParser, Namespace
 
+from sepose.files import command_line
 from sepose.loading.configs import read_config
 from sepose.swapping import swap
 
@@ -30,7 +30,7 @@ def run(options: Namespace) -> None:
         checkpoint=options.checkpoint,
         overwrite=options.overwrite,
     )
-    quoted = shlex.quote(str(output))
+    quoted = command_line(output)
     if options.equivariant:
         start = read_config(output, import_modules=False).load_from
         print(f"Wrote {output}. Fine-tune it from {start} before use:\n  sepose train {quoted}")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sepose.deploy import cache
 from sepose.errors import InputError
+from sepose.extras import needing_mmpose
 from sepose.files import digest
 from sepose.loading.sources import SHIPPED_WEIGHTS, local_checkpoint
 from sepose.motion.inference.detectors import BUILT_IN, FunctionDetector
@@ -29,6 +30,7 @@ _POSE_SOURCE = (
 )
 
 
+@needing_mmpose()
 def open_pose_model(
     model: str | Path | Callable,
     checkpoint: str | Path | None = None,
@@ -58,6 +60,7 @@ def open_pose_model(
     return _open_config(model, checkpoint, device, runtime, steady)
 
 
+@needing_mmpose()
 def open_detector(
     detector: str | Path | Callable = "detr",
     checkpoint: str | Path | None = None,

@@ -13,13 +13,10 @@ from mmengine.config import Config
 from mmengine.utils import import_modules_from_strings
 
 from sepose.errors import InputError, blaming
+from sepose.extras import require_extra
 from sepose.shipped import SHIPPED
 
 MMPOSE_CONFIGS = Path(mmpose.__file__).resolve().parent / ".mim" / "configs"
-_OPTIONAL_SCOPES = {
-    "mmpretrain": "Install it with SEPose's `vitpose` extra",
-    "mmcls": "mmpretrain has replaced it; MMPose's ViTPose configs for COCO show how to use that",
-}
 
 Place = tuple[str | int, ...]
 """The keys and indices that lead to a part of a config."""
@@ -54,9 +51,12 @@ def read_config(config: str | Path, import_modules: bool = True) -> Config:
         cfg = Config.fromfile(path, import_custom_modules=False)
     for _, part in nested_dicts(cfg.get("model")):
         scope = str(part.get("type")).partition(".")[0]
-        if scope in _OPTIONAL_SCOPES and importlib.util.find_spec(scope) is None:
+        if scope == "mmpretrain":
+            require_extra(path, scope, "vitpose")
+        if scope == "mmcls" and importlib.util.find_spec(scope) is None:
             raise InputError(
-                f"{path}: its model needs {scope}, which is absent. {_OPTIONAL_SCOPES[scope]}"
+                f"{path}: its model needs mmcls, which is absent. mmpretrain has replaced it; "
+                "MMPose's ViTPose configs for COCO show how to use that"
             )
     if import_modules and cfg.get("custom_imports"):
         _import_custom_modules(cfg)

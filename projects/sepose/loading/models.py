@@ -1,13 +1,14 @@
 """Loading a model for inference."""
 
 import copy
+import warnings
 from pathlib import Path
 
 import torch
 from mmengine.config import Config
 from mmpose.models.pose_estimators.base import BasePoseEstimator
 
-from sepose.errors import BAD_CONFIG, blaming
+from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.loading.checkpoints import load_all_weights
 from sepose.loading.configs import read_config
 from sepose.loading.model_checks import check_model
@@ -24,7 +25,8 @@ def load_model(
     Args:
         config: a path, the bare name of a shipped config, or a `Config`. The weights of
             'athlete' and 'starter' come with the package.
-        checkpoint: a file or URL that sets every weight. Without one, any other is random.
+        checkpoint: a file or URL that sets every weight. By default, the file that the config
+            names in `load_from`. With neither, the weights are random.
         device: by default, the GPU if there is one.
 
     Raises:
@@ -39,10 +41,28 @@ def load_model(
     check_model(model, cfg, ["test"])
     if checkpoint is None and isinstance(config, str) and config in SHIPPED_WEIGHTS:
         checkpoint = config
-    if checkpoint is not None:
-        meta = load_all_weights(model, checkpoint)
-        model.dataset_meta = meta.get("dataset_meta", model.dataset_meta)
+    meta = (
+        _load_own_weights(model, cfg) if checkpoint is None else load_all_weights(model, checkpoint)
+    )
+    model.dataset_meta = meta.get("dataset_meta", model.dataset_meta)
     return model
+
+
+def _load_own_weights(model: BasePoseEstimator, cfg: Config) -> dict:
+    """`load_from` may be only where training starts, so it is not downloaded, and need not fit."""
+    if not (source := cfg.get("load_from")):
+        return {}
+    try:
+        if "://" not in str(source):
+            return load_all_weights(model, source)
+        cause = f"{source} is downloaded only if it is given as the checkpoint"
+    except InputError as error:
+        cause = str(error)
+    warnings.warn(
+        f"{cfg.filename}: the model is untrained, since its load_from was not loaded ({cause})",
+        stacklevel=3,
+    )
+    return {}
 
 
 def usable_device(device: str | torch.device | None) -> str | torch.device:

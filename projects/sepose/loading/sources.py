@@ -1,10 +1,12 @@
 """Where weights and shipped configs lie: in the package, in a file, at a URL or on the hub."""
 
+import hashlib
 import pickle
 import struct
 import zipfile
 from http.client import HTTPException
 from pathlib import Path
+from unittest import mock
 from urllib.parse import urlparse
 
 from safetensors import SafetensorError, safe_open
@@ -17,6 +19,8 @@ SHIPPED_WEIGHTS = {name: PACKAGE / f"{name}.safetensors" for name in ("starter",
 
 HUB = "hf://"
 URL = ("http://", "https://")
+# These give no two files one name, so we share our copies with MMPose, which goes by the name.
+_ZOOS = ("download.openmmlab.com", "download.pytorch.org")
 _REVISIONS = {
     "facebook/detr-resnet-50": "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
     "timm/resnet18.a1_in1k": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
@@ -45,23 +49,35 @@ def local_checkpoint(source: str | Path) -> Path:
 
 def _from_hub(name: str) -> Path:
     """'hf://OWNER/NAME[@REVISION][/FILE]'."""
-    from huggingface_hub import hf_hub_download
+    import huggingface_hub as hub
     from huggingface_hub.utils import HfHubHTTPError
 
     owner, _, rest = name.removeprefix(HUB).partition("/")
     repository, _, file = rest.partition("/")
     repository, _, revision = f"{owner}/{repository}".partition("@")
-    pinned = revision or _REVISIONS.get(repository)
+    place, pinned = (
+        (repository, file or "model.safetensors"),
+        revision or _REVISIONS.get(repository),
+    )
     errors = (*_DOWNLOAD_ERRORS, *HfHubHTTPError.__bases__)  # those of its HTTP client
-    with blaming(name, _CANNOT_DOWNLOAD, errors):
-        return Path(hf_hub_download(repository, file or "model.safetensors", revision=pinned))
+    with (
+        blaming(name, _CANNOT_DOWNLOAD, errors),
+        # Its environment variable would come too late for a program that has imported it.
+        mock.patch("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True),
+    ):
+        if not hub.try_to_load_from_cache(*place, revision=pinned):
+            # With no connection this fails at once, where the download would keep trying.
+            hub.get_hf_file_metadata(hub.hf_hub_url(*place, revision=pinned))
+        return Path(hub.hf_hub_download(*place, revision=pinned))
 
 
 def _from_url(url: str) -> Path:
     import torch
 
-    # MMPose keeps its downloads there too. Neither it nor torch notices one that was cut off.
     path = Path(torch.hub.get_dir(), "checkpoints", Path(urlparse(url).path).name)
+    if urlparse(url).hostname not in _ZOOS:  # anybody's file may be named best.pth
+        path = path.with_name(f"{hashlib.sha256(url.encode()).hexdigest()[:16]}_{path.name}")
+    # Neither MMPose nor torch notices a download that was cut off.
     if not (path.is_file() and _is_whole(path)):
         with blaming(url, _CANNOT_DOWNLOAD, _DOWNLOAD_ERRORS), replacing(path) as partial:
             torch.hub.download_url_to_file(url, str(partial))

@@ -6,13 +6,13 @@ import threading
 
 import pytest
 import torch
-from huggingface_hub.utils import LocalEntryNotFoundError
 from mmengine.logging import HistoryBuffer
 from safetensors.torch import save_file
 
 from sepose import InputError, compat, load_model
 from sepose.loading.checkpoints import read_checkpoint
 from sepose.loading.configs import read_config
+from sepose.loading.sources import local_checkpoint
 
 
 @pytest.fixture(params=["this torch", "an older torch"])
@@ -99,35 +99,42 @@ def test_a_cut_download_is_not_kept_and_a_cut_copy_is_mended(kind, server, tmp_p
     if kind == "hashed":
         start = hashlib.sha256(path.read_bytes()).hexdigest()[:8]
         path = path.rename(tmp_path / f"a-{start}_20230605.pth")
-    url, copy = f"{server.address}/{path.name}", tmp_path / "cache/hub/checkpoints" / path.name
+    url, cache = f"{server.address}/{path.name}", tmp_path / "cache/hub/checkpoints"
     server.cutting = True
     with pytest.raises(InputError, match="cannot download"):
         read_checkpoint(url)
-    assert not list(copy.parent.iterdir())
+    assert not list(cache.iterdir())
     server.cutting = False
-    copy.write_bytes(path.read_bytes()[:-100])
+    local_checkpoint(url).write_bytes(path.read_bytes()[:-100])
     for _ in range(2):
         assert read_checkpoint(url)["weight"].sum() == 500
-    assert server.requests == 2
+    assert server.requests == 3
 
 
-def test_a_hub_name_asks_for_its_safetensors(tmp_path, monkeypatch):
-    save_file({"weight": torch.ones(2)}, tmp_path / "model.safetensors")
-    files = {("timm/resnet18.a1_in1k", "model.safetensors"): tmp_path / "model.safetensors"}
-    revisions = []
+def test_two_urls_that_end_alike_give_two_files(server, tmp_path):
+    for run in (1, 2):
+        (tmp_path / f"run{run}").mkdir()
+        torch.save({"weight": torch.tensor(run)}, tmp_path / f"run{run}/best.pth")
+    found = [read_checkpoint(f"{server.address}/run{run}/best.pth") for run in (1, 2, 1)]
+    assert ([saved["weight"] for saved in found], server.requests) == ([1, 2, 1], 2)
 
-    def download(*key, revision):
-        revisions.append(revision)
-        if key not in files:
-            raise LocalEntryNotFoundError("it is not in the cache, and there is no connection")
-        return files[key]
 
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
-    assert read_checkpoint("hf://timm/resnet18.a1_in1k")["weight"].tolist() == [1, 1]
-    read_checkpoint("hf://timm/resnet18.a1_in1k@v2/model.safetensors")
-    assert [len(revisions[0]), revisions[1]] == [40, "v2"]
-    with pytest.raises(InputError, match="hf://timm/other: cannot download"):
-        read_checkpoint("hf://timm/other")
+def test_what_mmpose_has_downloaded_is_not_fetched_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("TORCH_HOME", str(tmp_path))
+    monkeypatch.delattr("torch.hub.download_url_to_file")
+    (tmp_path / "hub/checkpoints").mkdir(parents=True)
+    torch.save({"weight": 3}, tmp_path / "hub/checkpoints/res50.pth")
+    assert read_checkpoint("https://download.openmmlab.com/mmpose/res50.pth") == {"weight": 3}
+
+
+def test_a_configs_load_from_gives_its_weights_or_a_warning(checkpoint, tmp_path):
+    cfg = read_config("demo_sepose")
+    cfg.load_from = str(checkpoint)
+    trained = read_checkpoint(checkpoint)["state_dict"]
+    torch.testing.assert_close(load_model(cfg, device="cpu").state_dict(), trained)
+    for cfg.load_from in (str(tmp_path / "none.pth"), "hf://timm/resnet18.a1_in1k"):
+        with pytest.warns(UserWarning, match="the model is untrained"):
+            load_model(cfg)
 
 
 def test_a_deeper_models_checkpoint_is_refused(tmp_path):
