@@ -9,10 +9,10 @@ from pathlib import Path
 import torch
 
 from sepose import load_model
-from sepose.engine.jobs import prepare_test
 from sepose.loading.configs import read_config
 from sepose.loading.data_paths import move_data_root
 from sepose.synthetic.coco import write_coco
+from sepose.training.jobs import prepare_test
 
 PEOPLE = (100, 1000)
 

@@ -5,9 +5,9 @@ import torch
 from mmpose.registry import DATASETS, MODELS
 
 from egostan.experiments.cost import count_cost
-from sepose.engine.jobs import prepare_test, train
 from sepose.loading.checkpoints import read_checkpoint
 from sepose.loading.configs import SHIPPED, read_config
+from sepose.training.jobs import prepare_test, train
 from tests.egostan.reduced import reduced
 
 NAMES = sorted(path.stem for path in SHIPPED.glob("egostan_*_*.py"))

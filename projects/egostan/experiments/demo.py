@@ -11,11 +11,11 @@ from egostan.datasets.windows import FrameWindowDataset
 from egostan.synthetic.headset import FPS
 from egostan.synthetic.xregopose import write_xregopose
 from egostan.video.predict import predict_footage
-from sepose.engine.jobs import prepare_test, train
 from sepose.experiments.paper.seeds import require_seeds
 from sepose.files import replacing
 from sepose.loading.configs import read_config
 from sepose.loading.data_paths import move_data_root
+from sepose.training.jobs import prepare_test, train
 
 CHARACTERS = {"TrainSet": 900, "ValSet": 20, "TestSet": 80}
 FRAMES = 14

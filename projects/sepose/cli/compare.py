@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from sepose.cli import experiment_options as shared
+from sepose.cli import config_options as shared
 from sepose.errors import InputError
 from sepose.evaluation.disturbances import MODES
 from sepose.experiments.comparison.compare import compare, summary_table

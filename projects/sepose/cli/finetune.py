@@ -4,7 +4,7 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import fields
 from pathlib import Path
 
-from sepose.finetuning.job import Request, finetune
+from sepose.training.finetuning.job import Request, finetune
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
 
-from sepose.cli import experiment_options as shared
+from sepose.cli import config_options as shared
 from sepose.errors import InputError
 from sepose.experiments.paper.published import TABLES
 from sepose.experiments.paper.seeds import run_seeds

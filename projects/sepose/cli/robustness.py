@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from sepose.cli import experiment_options as shared
+from sepose.cli import config_options as shared
 from sepose.experiments.robustness.measuring import NOISE_LEVELS, measure_robustness, summary_table
 
 

@@ -10,18 +10,18 @@ from mmengine.config import Config
 from mmengine.dist import is_main_process
 from mmengine.evaluator import DumpResults
 
-from sepose.cli import run_options
-from sepose.engine.data_checks import draw_people
-from sepose.engine.jobs import prepare_test
+from sepose.cli import config_options
 from sepose.errors import InputError
 from sepose.files import replacing
 from sepose.loading.configs import apply_overrides, as_list, parts_of_type
+from sepose.training.data_checks import draw_people
+from sepose.training.jobs import prepare_test
 
 _PICKLE = (".pkl", ".pickle")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    run_options.add_arguments(parser)
+    config_options.add_run(parser)
     add = parser.add_argument
     add("checkpoint", help="a checkpoint file or URL")
     add("--ee", action="store_true", help="also measure EE, in all five modes")
@@ -33,7 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     _check_output("--out", options.out, (".json", ".yaml", ".yml", *_PICKLE))
     _check_output("--dump", options.dump, _PICKLE)
-    cfg = run_options.configure(options)
+    cfg = config_options.configure(options)
     if options.ee and not _measures_ee(cfg):
         cfg.setdefault("default_hooks", {})
         cfg.default_hooks["equivariance"] = {"type": "EquivarianceHook"}
@@ -77,7 +77,7 @@ def _check_output(flag: str, path: str | None, suffixes: tuple[str, ...]) -> Non
 
 
 def _enable_badcase(cfg: Config, options: Namespace) -> None:
-    hook = run_options.enable_pictures(cfg, "badcase", options)
+    hook = config_options.enable_pictures(cfg, "badcase", options)
     by_loss = hook.get("metric_type", "loss") == "loss"
     default = cfg.model.head.get("loss") if by_loss else as_list(cfg.test_evaluator)[0]
     hook.metric = hook.get("metric") or default

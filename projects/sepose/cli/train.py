@@ -2,15 +2,15 @@
 
 from argparse import ArgumentParser, Namespace
 
-from sepose.cli import run_options
-from sepose.engine.data_checks import draw_people
-from sepose.engine.jobs import checked_runner, train, training_phases
+from sepose.cli import config_options
 from sepose.engine.runner import latest_checkpoint
 from sepose.loading.configs import apply_overrides
+from sepose.training.data_checks import draw_people
+from sepose.training.jobs import checked_runner, train, training_phases
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    run_options.add_arguments(parser)
+    config_options.add_run(parser)
     add = parser.add_argument
     add("--resume", nargs="?", const="auto", metavar="CHECKPOINT", help="default: the latest")
     add("--amp", action="store_true", help="mixed precision: bfloat16 on a CPU that has it")
@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    cfg = run_options.configure(options)
+    cfg = config_options.configure(options)
     if options.no_validate:
         cfg.val_cfg = cfg.val_dataloader = cfg.val_evaluator = None
     if options.auto_scale_lr:

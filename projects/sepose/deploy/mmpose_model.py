@@ -20,12 +20,17 @@ from sepose.deploy.keypoint_graph import KeypointGraph
 from sepose.deploy.model_facts import facts_of, has_scores
 from sepose.deploy.tracing import torch_session, trace
 from sepose.errors import BAD_CONFIG, InputError, blaming
-from sepose.loading.configs import nested_dicts, read_config, type_name
-from sepose.loading.gdpe_replacement import gdpe_replacement, is_gaussian
+from sepose.loading.codec_configs import gdpe_replacement, is_gaussian
+from sepose.loading.configs import (
+    aliased_config,
+    nested_dicts,
+    published_weights,
+    read_config,
+    type_name,
+)
 from sepose.loading.model_checks import WARPS, prediction_warp
 from sepose.loading.models import load_model
 from sepose.loading.sources import SHIPPED_WEIGHTS, local_checkpoint
-from sepose.loading.zoo import aliased_config, published_weights
 from sepose.models import SSPHead
 from sepose.motion.framing import rotation
 from sepose.motion.inference.posing import BATCH_SIZE, CropModel, PoseFacts

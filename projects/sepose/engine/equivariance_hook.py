@@ -14,7 +14,7 @@ from sepose.engine.runner import bare_model
 from sepose.errors import InputError
 from sepose.evaluation.equivariance_error import EquivarianceError
 from sepose.evaluation.measure import measure_equivariance
-from sepose.loading.codec_checks import warn_of_codec_disagreement
+from sepose.loading.codec_configs import warn_of_codec_disagreement
 
 
 @HOOKS.register_module()

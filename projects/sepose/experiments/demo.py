@@ -10,7 +10,6 @@ from mmengine.config import Config
 from mmengine.runner import Runner
 from mmpose.apis import inference_topdown
 
-from sepose.engine.jobs import prepare_test, train
 from sepose.evaluation import EquivarianceError
 from sepose.evaluation.curve import save_curves
 from sepose.files import replacing
@@ -19,6 +18,7 @@ from sepose.loading.data_paths import move_data_root
 from sepose.loading.models import load_model
 from sepose.motion.media.images import read_image
 from sepose.synthetic.coco import write_coco
+from sepose.training.jobs import prepare_test, train
 
 MODELS = {"Stock": "demo_stock", "SEPose": "demo_sepose"}
 PICTURED_PEOPLE = 6

@@ -1,4 +1,4 @@
-"""Finding and reading configs."""
+"""Finding and reading configs, ours and those of MMPose's zoo."""
 
 import difflib
 import importlib.util
@@ -10,6 +10,7 @@ from typing import Any
 
 import mmpose
 from mmengine.config import Config
+from mmengine.fileio import load
 from mmengine.utils import import_modules_from_strings
 
 from sepose.errors import InputError, blaming
@@ -119,3 +120,28 @@ def lineage(cfg: Config) -> set[Path]:
     """The config's file and all that it inherits from, which MMEngine names in its `text`."""
     names = [line for line in cfg.text.splitlines() if line.endswith(".py") and os.path.isabs(line)]
     return {Path(name).resolve() for name in (cfg.filename, *names)}
+
+
+def published_weights(config: Path) -> str | None:
+    """The URL of the checkpoint that MMPose gives for one of its own configs."""
+    if not config.resolve().is_relative_to(MMPOSE_CONFIGS):
+        return None
+    for model in _models(sorted(config.parent.glob("*.yml"))):
+        if Path(model["Config"]).name == config.name and model.get("Weights"):
+            return as_list(model["Weights"])[0]
+    return None
+
+
+def aliased_config(alias: str) -> Path | None:
+    """The config that MMPose's inferencer means by a name such as 'body26'."""
+    listed = load(MMPOSE_CONFIGS.parent / "model-index.yml")["Import"]
+    indexes = [MMPOSE_CONFIGS.parent / name for name in listed]
+    for model in _models([i for i in indexes if i.is_file() and b"Alias" in i.read_bytes()]):
+        if alias.lower() in as_list(model.get("Alias")):
+            return MMPOSE_CONFIGS.parent / model["Config"]
+    return None
+
+
+def _models(indexes: list[Path]) -> Iterator[dict]:
+    for index in indexes:
+        yield from (model for _, model in nested_dicts(load(index)) if "Config" in model)

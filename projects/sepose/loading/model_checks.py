@@ -7,7 +7,7 @@ from mmpose.models.pose_estimators.base import BasePoseEstimator
 
 from sepose.codecs import GDPEHeatmap
 from sepose.errors import BAD_CONFIG, InputError, blaming
-from sepose.loading.codec_checks import warn_of_codec_disagreement
+from sepose.loading.codec_configs import warn_of_codec_disagreement
 from sepose.loading.configs import as_list, parts_of_type
 from sepose.models import APSResNet, SSPHead
 

@@ -3,9 +3,8 @@
 from mmengine.config import Config
 
 from sepose.errors import InputError
-from sepose.loading.codec_checks import HEATMAP_CODECS
+from sepose.loading.codec_configs import HEATMAP_CODECS, gdpe_replacement, is_gaussian
 from sepose.loading.configs import Place, nested_dicts, parts_of_type, type_name
-from sepose.loading.gdpe_replacement import gdpe_replacement, is_gaussian
 from sepose.loading.model_checks import WARPS
 from sepose.swapping.source import assignment, in_base
 

@@ -6,8 +6,7 @@ from pathlib import Path
 from mmengine.config import Config
 
 from sepose.errors import InputError
-from sepose.loading.configs import parts_of_type, type_name, work_dir
-from sepose.loading.zoo import published_weights
+from sepose.loading.configs import parts_of_type, published_weights, type_name, work_dir
 from sepose.swapping.source import assignment, in_base
 
 SCHEDULE_SHARE = 0.1

@@ -5,7 +5,7 @@ import pytest
 from mmpose.datasets import Human36mDataset
 
 from egostan.datasets import H36MSequenceDataset
-from sepose.engine import jobs
+from sepose.training import jobs
 from tests.egostan.reduced import reduced
 from tests.support import real_data
 

@@ -11,8 +11,8 @@ from egostan import PoseStream
 from egostan.engine import EgoSTANScheduleHook
 from egostan.evaluation import EgoPoseError
 from sepose import InputError, load_model
-from sepose.engine.jobs import prepare_test, train
 from sepose.loading.checkpoints import read_checkpoint
+from sepose.training.jobs import prepare_test, train
 from tests.egostan.reduced import reduced
 
 # By epoch. The first two epochs are 2D only, and the fourth is the best.

@@ -12,7 +12,7 @@ from PIL import Image
 
 from sepose import InputError, Predictor, load_model
 from sepose.cli import main
-from sepose.loading.zoo import aliased_config
+from sepose.loading.configs import aliased_config
 from sepose.motion.inference.posing import CropModel
 from sepose.motion.media.images import write_image
 from sepose.motion.media.reading import open_footage

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from sepose.cli import main
-from sepose.engine import jobs
 from sepose.loading.checkpoints import read_checkpoint
+from sepose.training import jobs
 from tests.forking import forked
 from tests.support import MMPOSE_FILES, ROOT, TWO_PLAIN_EPOCHS, refusal
 

@@ -10,8 +10,7 @@ from sepose import InputError, Predictor, load_model
 from sepose.deploy.model_facts import subject_of, usual_min_score
 from sepose.deploy.opening import open_detector, open_pose_model
 from sepose.deploy.tracing import trace
-from sepose.loading.configs import SHIPPED, read_config
-from sepose.loading.zoo import aliased_config
+from sepose.loading.configs import SHIPPED, aliased_config, read_config
 from sepose.motion.inference.posing import CropModel, PoseFacts
 from tests.sepose.motion.jobs.clips import BOX, PHOTO
 

@@ -8,8 +8,8 @@ from mmpose.models import TopdownPoseEstimator
 
 from sepose import InputError
 from sepose.cli import main
-from sepose.engine.finite_hook import FiniteHook
 from sepose.engine.runner import latest_checkpoint
+from sepose.engine.training_hooks import FiniteHook
 from sepose.loading.checkpoints import read_checkpoint
 from tests.forking import forked
 from tests.support import TWO_PLAIN_EPOCHS, refusal, run

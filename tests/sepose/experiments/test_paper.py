@@ -11,7 +11,7 @@ from sepose.cli import main
 from sepose.experiments.paper.published import TABLES
 from sepose.experiments.shared.reports import save_json
 from sepose.loading.checkpoints import read_checkpoint
-from sepose.loading.codec_checks import warn_of_codec_disagreement
+from sepose.loading.codec_configs import warn_of_codec_disagreement
 from sepose.loading.configs import SHIPPED, read_config
 from sepose.motion.media.images import write_image
 from sepose.synthetic.coco import render_photo

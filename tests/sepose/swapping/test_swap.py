@@ -11,9 +11,9 @@ from mmpose.apis import inference_topdown
 
 import sepose
 from sepose.cli import main
-from sepose.engine.jobs import train
 from sepose.loading.configs import find_config, parts_of_type, read_config
 from sepose.synthetic.coco import render_photo
+from sepose.training.jobs import train
 from tests.forking import forked
 from tests.support import ROOT, enliven, refusal, run
 

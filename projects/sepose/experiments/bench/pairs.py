@@ -19,7 +19,6 @@ from sepose.codecs import GDPEHeatmap
 from sepose.deploy.detector import PersonDetector
 from sepose.deploy.opening import open_pose_model
 from sepose.deploy.predictor import Predictor
-from sepose.engine.jobs import prepare_test
 from sepose.experiments.shared.quiet import quietly
 from sepose.loading.configs import read_config
 from sepose.loading.data_paths import move_data_root
@@ -28,6 +27,7 @@ from sepose.motion.jobs.prediction import Job
 from sepose.motion.media.reading import open_footage
 from sepose.ops.gaussian import draw_gaussians
 from sepose.synthetic.coco import PHOTO_SIDE, render_photo, write_coco
+from sepose.training.jobs import prepare_test
 
 OURS, STOCK = "sepose_res50_coco_256x192", "td-hm_res50_dark-8xb64-210e_coco-256x192"
 TRAINING_BATCH, DECODED_BATCH, BOXES, TESTED_PEOPLE = 8, 64, 8, 4

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from mmengine.config import Config
 
-from sepose.engine.jobs import train
 from sepose.engine.runner import latest_checkpoint
 from sepose.errors import require_choice
 from sepose.experiments.paper.recipe import record_recipe, require_same_recipe
 from sepose.experiments.shared.contenders import Setting
 from sepose.loading.checkpoints import local_checkpoint
 from sepose.loading.configs import SHIPPED
+from sepose.training.jobs import train
 
 
 @dataclass

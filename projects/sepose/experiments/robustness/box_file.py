@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sepose.errors import MALFORMED, InputError, blaming
-from sepose.finetuning.labels.coco import plain_id
+from sepose.training.labels.coco import plain_id
 
 MAX_BYTES = 1 << 30
 _COCO_PERSON = 1

@@ -27,7 +27,7 @@ from sepose.experiments.shared.reports import (
     with_interval,
 )
 from sepose.files import replacing
-from sepose.finetuning.labels.coco import plain_id
+from sepose.training.labels.coco import plain_id
 
 VERSION = 1
 NOISE_LEVELS = (1.0, 2.0, 5.0, 10.0)  # the centre's σ, in percent of the crop's side

@@ -20,13 +20,13 @@ from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
 from sepose.engine.cpu import reuse_freed_memory
-from sepose.engine.data_checks import check_people, check_sources, skeleton_note
-from sepose.engine.label_checks import mend_labels
 from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.experiments.shared.quiet import quietly
 from sepose.loading.configs import apply_overrides, as_list, read_config, type_name
 from sepose.loading.data_paths import dataset_configs, do_without_absent_files, move_data_root
 from sepose.loading.models import load_model
+from sepose.training.data_checks import check_people, check_sources, skeleton_note
+from sepose.training.label_checks import mend_labels
 
 MAX_MODELS = 20
 

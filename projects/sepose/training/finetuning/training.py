@@ -12,13 +12,13 @@ from mmengine.runner import Runner
 from mmpose.registry import DATASETS
 from tqdm import tqdm
 
-from sepose.engine.jobs import train
 from sepose.errors import BAD_CONFIG, InputError, blaming
-from sepose.finetuning.recipe import WEIGHTS
-from sepose.finetuning.scoring import score
-from sepose.finetuning.skeleton import Skeleton
 from sepose.loading.data_paths import move_data_root
 from sepose.loading.models import load_model
+from sepose.training.finetuning.recipe import WEIGHTS
+from sepose.training.finetuning.scoring import score
+from sepose.training.finetuning.skeleton import Skeleton
+from sepose.training.jobs import train
 
 
 class _Progress(Hook):

@@ -10,11 +10,11 @@ from mmpose.registry import DATASETS
 
 from sepose import InputError
 from sepose.cli import main
-from sepose.engine.label_checks import mend_labels
 from sepose.loading import checkpoints
 from sepose.loading.configs import read_config
 from sepose.loading.data_paths import move_data_root
 from sepose.motion.skeleton import COCO_JOINTS
+from sepose.training.label_checks import mend_labels
 from tests.support import TWO_PLAIN_EPOCHS, refusal, run
 
 LABELS = "annotations/person_keypoints_val2017.json"

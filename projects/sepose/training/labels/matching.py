@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from sepose.errors import InputError
-from sepose.finetuning.labels.labelled import Category, Labels
-from sepose.finetuning.labels.naming import places_by_name
+from sepose.training.labels.labelled import Category, Labels
+from sepose.training.labels.naming import places_by_name
 
 _LISTED = 5
 

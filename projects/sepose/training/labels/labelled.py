@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sepose.errors import InputError
-from sepose.finetuning.labels.naming import name_key
+from sepose.training.labels.naming import name_key
 
 
 @dataclass

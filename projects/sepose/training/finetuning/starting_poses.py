@@ -7,10 +7,10 @@ import numpy as np
 from mmpose.apis import inference_topdown
 from tqdm import tqdm
 
-from sepose.finetuning.labels.picture import Example
-from sepose.finetuning.skeleton import Skeleton
-from sepose.finetuning.weights import nearest_joints
 from sepose.motion.media.images import read_image
+from sepose.training.finetuning.skeleton import Skeleton
+from sepose.training.finetuning.weights import nearest_joints
+from sepose.training.labels.picture import Example
 
 _SAMPLED = 30  # people of each new joint, among whom its nearest old one is sought
 

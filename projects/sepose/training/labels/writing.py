@@ -4,10 +4,10 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from sepose.finetuning.labels.coco import tidied
-from sepose.finetuning.labels.images import upright_size
-from sepose.finetuning.labels.labelled import Labels
-from sepose.finetuning.labels.picture import Example
+from sepose.training.labels.coco import tidied
+from sepose.training.labels.images import upright_size
+from sepose.training.labels.labelled import Labels
+from sepose.training.labels.picture import Example
 
 
 def write_coco(

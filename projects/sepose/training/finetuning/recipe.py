@@ -9,12 +9,12 @@ from mmengine.config import Config
 from sepose.datasets.skeletons import USUAL_SIGMA
 from sepose.errors import InputError
 from sepose.evaluation.accuracy import PCK_THRESHOLD
-from sepose.finetuning.skeleton import Skeleton
-from sepose.finetuning.weights import resized_head, usual_size
 from sepose.loading.configs import as_list, parts_of_type, type_name
 from sepose.loading.model_checks import WARPS
 from sepose.motion.tracking.crops import limb_places
 from sepose.swapping.source import assignment, base_reference
+from sepose.training.finetuning.skeleton import Skeleton
+from sepose.training.finetuning.weights import resized_head, usual_size
 
 CONFIG, WEIGHTS, TRAIN, HELD_BACK = "config.py", "model.pth", "train.json", "held_back.json"
 BATCH_SIZE = 8

@@ -4,10 +4,10 @@ import math
 from pathlib import Path
 
 from sepose.errors import MALFORMED, InputError, blaming
-from sepose.finetuning.labels.coco import SizeOf, tidied
-from sepose.finetuning.labels.labelled import Labels
 from sepose.motion.results.foreign import NOBODY, deeplabcut_columns
 from sepose.motion.results.sheets import Sheet, measurement
+from sepose.training.labels.coco import SizeOf, tidied
+from sepose.training.labels.labelled import Labels
 
 _KIND = "table of DeepLabCut's labels"
 

@@ -15,11 +15,11 @@ from tqdm import tqdm
 from sepose.engine.runner import bare_model
 from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.evaluation.accuracy import labelled_joints
-from sepose.finetuning.labels.naming import name_key
-from sepose.finetuning.labels.picture import Example, draw_labels, spread
 from sepose.loading.configs import nested_dicts
 from sepose.loading.data_paths import dataset_configs
 from sepose.motion.media.images import check_image
+from sepose.training.labels.naming import name_key
+from sepose.training.labels.picture import Example, draw_labels, spread
 
 
 def check_data(runner: Runner, phase: str) -> None:

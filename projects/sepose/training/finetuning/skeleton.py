@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sepose.finetuning.labels.labelled import Category
-from sepose.finetuning.labels.naming import can_mirror, places_by_name
-from sepose.finetuning.labels.picture import Example
 from sepose.motion.skeleton import plain_name, twins
 from sepose.motion.tracking.crops import limb_places
+from sepose.training.labels.labelled import Category
+from sepose.training.labels.naming import can_mirror, places_by_name
+from sepose.training.labels.picture import Example
 
 _PEOPLE = ("person", "people", "human", "athlete", "player")
 _ANIMAL_PART = re.compile(

@@ -1,9 +1,10 @@
-"""Noticing a config whose codec was only partly replaced."""
+"""Codecs in configs: the GDPE that reads the same maps, and a swap that was only partly made."""
 
 import warnings
 
 from mmengine.config import Config
 
+from sepose.codecs import GDPEHeatmap
 from sepose.loading.configs import nested_dicts, parts_of_type, type_name
 
 HEATMAP_CODECS = ("MSRAHeatmap", "UDPHeatmap", "GDPEHeatmap")
@@ -49,3 +50,27 @@ def _difference(encoder: object, decoder: dict) -> str | None:
         if first != second:
             return f"{key} is {first} and {second}"
     return None
+
+
+def is_gaussian(codec: dict) -> bool:
+    """Whether a codec's config is of the Gaussian heatmaps that GDPE fits."""
+    gaussian = codec.get("heatmap_type", "gaussian") == "gaussian"
+    return type_name(codec) in HEATMAP_CODECS and gaussian
+
+
+def gdpe_replacement(old: dict, use_udp: bool, wrap: bool = False) -> dict:
+    """The config that replaces the Gaussian codec `old`, behind a warp with `use_udp`."""
+    options = {
+        "input_size": tuple(old["input_size"]),
+        "heatmap_size": tuple(old["heatmap_size"]),
+        "sigma": old.get("sigma", 2),  # only UDPHeatmap has a default
+        **{key: old[key] for key in ("lattice", "solver", "wrap") if key in old},
+    }
+    if type_name(old) == "UDPHeatmap":
+        options["lattice"] = "corners"
+    if wrap:  # only the network's true stride is equivariant, and fine-tuning learns it
+        options |= {"lattice": "stride", "wrap": True}
+    if use_udp:
+        options["use_udp"] = True
+    GDPEHeatmap(**options)  # refuses what it cannot use
+    return {"type": "GDPEHeatmap", **options}

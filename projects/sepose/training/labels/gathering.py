@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from sepose.errors import InputError
-from sepose.finetuning.labels.coco import read_coco
-from sepose.finetuning.labels.deeplabcut import read_deeplabcut
-from sepose.finetuning.labels.images import ImageFolder
-from sepose.finetuning.labels.labelled import Category, Labels, points_of
-from sepose.finetuning.labels.naming import name_key, places_by_name
-from sepose.finetuning.labels.picture import Example
+from sepose.training.labels.coco import read_coco
+from sepose.training.labels.deeplabcut import read_deeplabcut
+from sepose.training.labels.images import ImageFolder
+from sepose.training.labels.labelled import Category, Labels, points_of
+from sepose.training.labels.naming import name_key, places_by_name
+from sepose.training.labels.picture import Example
 
 _READERS = {".json": read_coco, ".csv": read_deeplabcut}
 

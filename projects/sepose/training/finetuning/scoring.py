@@ -11,7 +11,7 @@ from tqdm import tqdm
 from sepose.evaluation.accuracy import correct_joints, pck
 from sepose.evaluation.disturbances import list_disturbances
 from sepose.evaluation.measure import measure_equivariance
-from sepose.finetuning.skeleton import Skeleton
+from sepose.training.finetuning.skeleton import Skeleton
 
 _EE_PEOPLE = 50
 _ROWS = {

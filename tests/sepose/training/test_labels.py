@@ -8,15 +8,15 @@ import pytest
 from PIL import Image
 
 from sepose import InputError
-from sepose.finetuning.labels.coco import read_coco
-from sepose.finetuning.labels.gathering import gather
-from sepose.finetuning.labels.holding_back import hold_back
-from sepose.finetuning.labels.images import upright_size
-from sepose.finetuning.labels.matching import match_joints
-from sepose.finetuning.labels.naming import can_mirror, places_by_name
-from sepose.finetuning.labels.picture import Example, draw_labels
 from sepose.motion.media.images import check_image, read_image
 from sepose.motion.skeleton import twins
+from sepose.training.labels.coco import read_coco
+from sepose.training.labels.gathering import gather
+from sepose.training.labels.holding_back import hold_back
+from sepose.training.labels.images import upright_size
+from sepose.training.labels.matching import match_joints
+from sepose.training.labels.naming import can_mirror, places_by_name
+from sepose.training.labels.picture import Example, draw_labels
 
 JOINTS = ["nose", "left_wrist", "right_wrist", "club"]
 POINTS = [

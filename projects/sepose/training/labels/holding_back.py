@@ -10,7 +10,7 @@ import numpy as np
 
 from sepose.errors import InputError
 from sepose.files import digest
-from sepose.finetuning.labels.picture import Example
+from sepose.training.labels.picture import Example
 
 _ROBOFLOW_COPY = re.compile(r"(.*)\.rf\.\w+\.\w+")
 

@@ -14,13 +14,13 @@ from mmpose.registry import DATASETS
 from sepose.datasets.skeletons import USUAL_SIGMA, skeleton_metainfo
 from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.files import replacing
-from sepose.finetuning.labels.coco import read_coco
-from sepose.finetuning.labels.images import upright_size
-from sepose.finetuning.labels.labelled import Labels
-from sepose.finetuning.labels.matching import match_joints
-from sepose.finetuning.labels.naming import can_mirror
 from sepose.loading.configs import nested_dicts, parts_of_type, type_name
 from sepose.loading.data_paths import dataset_configs
+from sepose.training.labels.coco import read_coco
+from sepose.training.labels.images import upright_size
+from sepose.training.labels.labelled import Labels
+from sepose.training.labels.matching import match_joints
+from sepose.training.labels.naming import can_mirror
 
 _COCO_METRICS = ("CocoMetric", "CocoWholeBodyMetric")
 

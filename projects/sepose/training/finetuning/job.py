@@ -16,25 +16,24 @@ from mmengine.config import Config
 from sepose.deploy.mmpose_model import named_config
 from sepose.deploy.model_facts import facts_of
 from sepose.engine.cpu import reuse_freed_memory
-from sepose.engine.data_checks import check_images
 from sepose.errors import InputError
 from sepose.files import require_free
-from sepose.finetuning.labels.gathering import gather
-from sepose.finetuning.labels.holding_back import hold_back
-from sepose.finetuning.labels.picture import Example, draw_labels, is_our_picture, spread
-from sepose.finetuning.labels.writing import write_coco
-from sepose.finetuning.recipe import CONFIG, HELD_BACK, TRAIN, WEIGHTS, Recipe, config_text
-from sepose.finetuning.scoring import comparison
-from sepose.finetuning.skeleton import Skeleton, join_skeletons, likely_subject
-from sepose.finetuning.starting_poses import source_joints, with_model_labels
-from sepose.finetuning.training import train_and_score
-from sepose.finetuning.weights import joint_axes, transplanted
-from sepose.loading.configs import lineage, read_config
+from sepose.loading.configs import lineage, published_weights, read_config
 from sepose.loading.model_checks import prediction_warp
 from sepose.loading.models import load_model
 from sepose.loading.sources import SHIPPED_WEIGHTS
-from sepose.loading.zoo import published_weights
 from sepose.motion.results.claiming import claiming
+from sepose.training.data_checks import check_images
+from sepose.training.finetuning.recipe import CONFIG, HELD_BACK, TRAIN, WEIGHTS, Recipe, config_text
+from sepose.training.finetuning.scoring import comparison
+from sepose.training.finetuning.skeleton import Skeleton, join_skeletons, likely_subject
+from sepose.training.finetuning.starting_poses import source_joints, with_model_labels
+from sepose.training.finetuning.training import train_and_score
+from sepose.training.finetuning.weights import joint_axes, transplanted
+from sepose.training.labels.gathering import gather
+from sepose.training.labels.holding_back import hold_back
+from sepose.training.labels.picture import Example, draw_labels, is_our_picture, spread
+from sepose.training.labels.writing import write_coco
 
 REPORT, PICTURE, REPORT_VERSION = "report.json", "labels.jpg", 1
 _FILES = (TRAIN, HELD_BACK, WEIGHTS, REPORT, CONFIG)

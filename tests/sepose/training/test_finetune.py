@@ -9,12 +9,12 @@ from mmpose.registry import MODELS
 
 from sepose import InputError, Predictor, load_model
 from sepose.cli import main
-from sepose.finetuning.labels.labelled import Category
-from sepose.finetuning.skeleton import join_skeletons, likely_subject
-from sepose.finetuning.weights import joint_axes, resized_head, transplanted
 from sepose.motion.media.images import read_image
 from sepose.motion.results.claiming import claiming
 from sepose.motion.skeleton import ATHLETE_JOINTS, ATHLETE_LINKS, COCO_JOINTS
+from sepose.training.finetuning.skeleton import join_skeletons, likely_subject
+from sepose.training.finetuning.weights import joint_axes, resized_head, transplanted
+from sepose.training.labels.labelled import Category
 from tests.support import enliven, refusal, run
 
 NAMES = ["Right Ankle", "left-ankle", "cap", "LWrist", "RWrist"]

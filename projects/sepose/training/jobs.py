@@ -11,15 +11,15 @@ from mmengine.runner import Runner
 
 from sepose.compat import TORCH_FUSES_CPU_OPTIMIZERS
 from sepose.engine.cpu import cpu_has_bfloat16, reuse_freed_memory
-from sepose.engine.data_checks import check_data, skeleton_note
-from sepose.engine.finite_hook import FiniteHook
-from sepose.engine.label_checks import mend_labels
 from sepose.engine.runner import SafeRunner, bare_model, latest_checkpoint
+from sepose.engine.training_hooks import FiniteHook
 from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.files import remove_partial_files
 from sepose.loading.checkpoints import guard_all_loading, local_checkpoint, read_checkpoint
 from sepose.loading.data_paths import do_without_absent_files
 from sepose.loading.model_checks import check_model, check_starting_weights
+from sepose.training.data_checks import check_data, skeleton_note
+from sepose.training.label_checks import mend_labels
 
 _RUNS = itertools.count()
 

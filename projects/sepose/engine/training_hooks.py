@@ -1,14 +1,17 @@
-"""Stopping a run that has diverged, before it overwrites a good checkpoint."""
+"""Hooks that keep training from spoiling a model."""
 
 import os
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import torch
 from mmengine.dist import all_reduce
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
+from mmpose.registry import HOOKS
+from torch import nn
 
-from sepose.engine.runner import latest_checkpoint
+from sepose.engine.runner import bare_model, latest_checkpoint
 from sepose.errors import InputError
 
 MOST_OVERFLOWS = 20  # steps in a row
@@ -60,3 +63,19 @@ class FiniteHook(Hook):
 def _stamp(runner: Runner) -> tuple[str, float] | None:
     path = latest_checkpoint(runner.work_dir)
     return (path, os.path.getmtime(path) if os.path.isfile(path) else 0) if path else None
+
+
+@HOOKS.register_module()
+class FreezeHook(Hook):
+    """Keeps every norm layer's statistics, and all the weights of `parts`, such as 'backbone'."""
+
+    def __init__(self, parts: Sequence[str] = ()) -> None:
+        self.parts = parts
+
+    def before_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None) -> None:
+        model = bare_model(runner)  # at each step, since MMEngine calls `train` after validating
+        for part in map(model.get_submodule, self.parts):
+            part.requires_grad_(False).eval()
+        for layer in model.modules():
+            if isinstance(layer, nn.modules.batchnorm._BatchNorm):
+                layer.eval()

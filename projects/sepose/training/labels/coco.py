@@ -11,9 +11,9 @@ import numpy as np
 from tqdm import tqdm
 
 from sepose.errors import MALFORMED, InputError, blaming
-from sepose.finetuning.labels.labelled import Category, Labels, points_of
 from sepose.motion.results.sheets import MAX_BYTES
 from sepose.motion.results.table_reading import MAX_JOINTS
+from sepose.training.labels.labelled import Category, Labels, points_of
 
 SizeOf = Callable[[str], tuple[int, int] | None]
 """The width and height of the image that has a name, if it is to be found."""
