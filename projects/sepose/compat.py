@@ -10,6 +10,7 @@ import warnings
 from collections import Counter, OrderedDict
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 from unittest import mock
@@ -60,6 +61,12 @@ def use_torchvision_roi_align(model: torch.nn.Module) -> None:
 def launching_without_cuda() -> AbstractContextManager:
     """MMEngine's launchers give each process a GPU, even where there is none."""
     return mock.patch("torch.cuda.set_device")
+
+
+def pointing_in_utf8() -> AbstractContextManager:
+    """MMEngine writes `last_checkpoint` in the locale's encoding, which may not spell the path."""
+    in_utf8 = partial(open, encoding="utf-8")
+    return mock.patch("mmengine.hooks.checkpoint_hook.open", in_utf8, create=True)
 
 
 class _MissingOps(types.ModuleType):

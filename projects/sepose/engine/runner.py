@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from mmengine.device import get_device
 from mmengine.dist import is_main_process
+from mmengine.logging import MMLogger
 from mmengine.model import MMDistributedDataParallel, is_model_wrapper, revert_sync_batchnorm
 from mmengine.runner import Runner
 from torch import nn
@@ -37,6 +38,11 @@ class SafeRunner(Runner):
         set_all_weights(bare_model(self), checkpoint, filename)
         self.logger.info(f"Load checkpoint from {filename}")
         return checkpoint
+
+    def build_logger(self, *args: Any, **options: Any) -> MMLogger:
+        # The locale's encoding may not spell a path. With no size, this handler never rotates.
+        log = {"type": "RotatingFileHandler", "encoding": "utf-8"}
+        return super().build_logger(*args, file_handler_cfg=log, **options)
 
     def register_default_hooks(self, hooks: dict | None = None) -> None:
         # MMEngine lets None switch off only its own.
@@ -92,7 +98,7 @@ def bare_model(runner: Runner) -> Any:
 def latest_checkpoint(work_dir: str | Path) -> str | None:
     """What MMEngine's `last_checkpoint` names, or the newest one, if a kill has spoilt that."""
     pointer = Path(work_dir, "last_checkpoint")
-    named = pointer.read_text().strip() if pointer.is_file() else ""
+    named = pointer.read_text("utf-8", "replace").strip() if pointer.is_file() else ""
     if "://" in named:
         return named
     for path in (Path(work_dir, Path(named).name), Path(named)):  # the folder may be a copy

@@ -7,7 +7,7 @@ import numpy as np
 from mmengine.config import Config
 from mmengine.dataset import BaseDataset
 from mmengine.runner import Runner
-from mmpose.datasets import CombinedDataset, KeypointConverter
+from mmpose.datasets import CombinedDataset
 from mmpose.datasets.datasets.base import BaseCocoStyleDataset
 from mmpose.models import TopdownPoseEstimator
 from tqdm import tqdm
@@ -18,8 +18,10 @@ from sepose.evaluation.accuracy import labelled_joints
 from sepose.loading.configs import nested_dicts
 from sepose.loading.data_paths import dataset_configs
 from sepose.motion.media.images import check_image
-from sepose.training.labels.naming import name_key
-from sepose.training.labels.picture import Example, draw_labels, spread
+from sepose.training.label_checks import head_joints, skeleton_of
+from sepose.training.labels.joints import name_key
+from sepose.training.labels.label_file import Example
+from sepose.training.labels.picture import draw_labels, spread
 
 
 def check_data(runner: Runner, phase: str) -> None:
@@ -35,11 +37,10 @@ def check_data(runner: Runner, phase: str) -> None:
             f"{source_names}: its {len(loader.dataset)} samples do not fill one batch of "
             f"{loader.batch_size}; lower {phase}_dataloader.batch_size"
         )
-    model = bare_model(runner)
     data = loader.dataset
     has_people = isinstance(data, BaseCocoStyleDataset | CombinedDataset)
-    if has_people and isinstance(model, TopdownPoseEstimator):
-        check_people(model, data, source_names)
+    if has_people and isinstance(bare_model(runner), TopdownPoseEstimator):
+        check_people(data, head_joints(runner.cfg, phase), source_names)
         runner.logger.info(f"The {phase} set has {len(data)} people")
     if phase == "val" and hasattr(data, "check_frames"):  # the first validation may be days away
         data.check_frames()
@@ -76,25 +77,9 @@ def check_sources(cfg: Config, phase: str) -> str:
     return " or ".join(sources)
 
 
-def _head_keypoints(model: TopdownPoseEstimator, dataset: BaseDataset) -> int | None:
-    """How many keypoints each label must have, unless the config converts between skeletons."""
-    transforms = getattr(getattr(dataset, "pipeline", None), "transforms", [])
-    if (
-        not transforms
-        or isinstance(dataset, CombinedDataset)
-        or "output_keypoint_indices" in model.test_cfg
-        or any(isinstance(transform, KeypointConverter) for transform in transforms)
-    ):
-        return None
-    head = model.head
-    if getattr(getattr(head, "decoder", None), "heatmap_type", "gaussian") != "gaussian":
-        return None  # several maps for each keypoint
-    return getattr(head, "num_joints", None) or getattr(head, "out_channels", None)
-
-
-def check_people(model: TopdownPoseEstimator, dataset: BaseDataset, source: str) -> None:
-    """Refuse labels that do not fit `model` or are not finite, and images that do not decode."""
-    expected, images = _head_keypoints(model, dataset), set()
+def check_people(dataset: BaseDataset, expected: int | None, source: str) -> None:
+    """Refuse labels that are not finite or of `expected` joints, and images that do not decode."""
+    images = set()
     for index in range(len(dataset)):
         person = dataset.get_data_info(index)
         labelled = person["keypoints"].shape[1]
@@ -119,12 +104,12 @@ def check_images(images: set[str]) -> None:
 def skeleton_note(model: str, learnt: dict, dataset: BaseDataset) -> str | None:
     """Says so, if a checkpoint's `dataset_meta` names its joints otherwise than `dataset` does."""
     # A note and no refusal, since a dataset may only spell the same joints differently.
-    names = learnt.get("keypoint_id2name", {})
-    for index, name in getattr(dataset, "metainfo", {}).get("keypoint_id2name", {}).items():
-        if name_key(names.get(index, name)) != name_key(name):
+    pairs = zip(skeleton_of(learnt), skeleton_of(getattr(dataset, "metainfo", {})), strict=False)
+    for index, (theirs, ours) in enumerate(pairs):
+        if name_key(theirs) != name_key(ours):
             return (
-                f"{model} was trained on another skeleton: its joint {index} is {names[index]}, "
-                f"not {name}. Unless only the names differ, its accuracy means nothing."
+                f"{model} was trained on another skeleton: its joint {index} is {theirs}, "
+                f"not {ours}. Unless only the names differ, its accuracy means nothing."
             )
     return None
 
@@ -138,11 +123,11 @@ def draw_people(runner: Runner, phase: str) -> str:
     ):
         return f"The {phase} set passed its checks. It has no labelled boxes to draw"
     examples = [
-        Example(p["img_path"], p["bbox"][0], np.c_[p["keypoints"][0, :, :2], labelled_joints(p)])
+        Example(
+            Path(p["img_path"]), p["bbox"][0], np.c_[p["keypoints"][0, :, :2], labelled_joints(p)]
+        )
         for p in people
     ]
-    path, skeleton = Path(runner.work_dir, f"labels_{phase}.jpg"), data.metainfo
-    draw_labels(
-        examples, [*skeleton["keypoint_id2name"].values()], skeleton["skeleton_links"], path
-    )
+    path = Path(runner.work_dir, f"labels_{phase}.jpg")
+    draw_labels(examples, skeleton_of(data.metainfo), path)
     return f"Drew some labels in {path}"

@@ -9,17 +9,20 @@ from mmengine.device import get_device
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
-from sepose.compat import TORCH_FUSES_CPU_OPTIMIZERS
+from sepose.compat import TORCH_FUSES_CPU_OPTIMIZERS, pointing_in_utf8
 from sepose.engine.cpu import cpu_has_bfloat16, reuse_freed_memory
 from sepose.engine.runner import SafeRunner, bare_model, latest_checkpoint
 from sepose.engine.training_hooks import FiniteHook
 from sepose.errors import BAD_CONFIG, InputError, blaming
+from sepose.extras import require_extra
 from sepose.files import remove_partial_files
 from sepose.loading.checkpoints import guard_all_loading, local_checkpoint, read_checkpoint
+from sepose.loading.configs import parts_of_type
 from sepose.loading.data_paths import do_without_absent_files
 from sepose.loading.model_checks import check_model, check_starting_weights
+from sepose.motion.skeleton import Skeleton
 from sepose.training.data_checks import check_data, skeleton_note
-from sepose.training.label_checks import mend_labels
+from sepose.training.label_checks import mend_labels, skeleton_of
 
 _RUNS = itertools.count()
 
@@ -55,7 +58,8 @@ def train(cfg: Config, amp: bool = False, hooks: Sequence[Hook] = ()) -> Runner:
         runner.register_hook(hook)
     if runner.rank == 0:
         remove_partial_files(runner.work_dir, ".pth")
-    runner.train()
+    with pointing_in_utf8():
+        runner.train()
     return runner
 
 
@@ -64,7 +68,7 @@ def prepare_test(cfg: Config, checkpoint: str | Path) -> Runner:
     cfg.load_from, cfg.resume = str(local_checkpoint(checkpoint)), False
     saved = read_checkpoint(cfg.load_from)
     learnt = saved.get("meta", {}).get("dataset_meta") or {}
-    runner = checked_runner(cfg, ["test"], [], [*learnt.get("keypoint_id2name", {}).values()])
+    runner = checked_runner(cfg, ["test"], [], skeleton_of(learnt))
     runner.take_checkpoint(saved)
     if note := skeleton_note(cfg.load_from, learnt, runner.test_dataloader.dataset):
         runner.logger.warning(note)
@@ -76,9 +80,13 @@ def training_phases(cfg: Config) -> list[str]:
 
 
 def checked_runner(
-    cfg: Config, phases: list[str], notes: list[str], learnt: Sequence[str] = ()
+    cfg: Config, phases: list[str], notes: list[str], learnt: Skeleton | None = None
 ) -> SafeRunner:
     """A runner whose data for `phases` has been checked. `learnt` is as for `mend_labels`."""
+    pipelines = [cfg.get(f"{phase}_dataloader") for phase in phases]
+    pipelines.append("train" in phases and cfg.get("custom_hooks"))  # some switch to another
+    if parts_of_type(pipelines, ["Albumentation"]):
+        require_extra(cfg.filename, "albumentations", "albumentations")
     reuse_freed_memory()
     guard_all_loading()
     notes = notes + do_without_absent_files(cfg, phases)
@@ -107,14 +115,19 @@ def _use_mixed_precision(cfg: Config) -> list[str]:
     kind = wrapper.get("type", "OptimWrapper")
     if getattr(kind, "__name__", kind) not in ("OptimWrapper", "AmpOptimWrapper"):
         raise InputError(f"{cfg.filename}: --amp cannot replace its optimizer wrapper, {kind}")
-    if get_device() != "cpu":
+    if (device := get_device()) not in ("cpu", "mps"):
         wrapper.type = "AmpOptimWrapper"
         wrapper.setdefault("loss_scale", "dynamic")
         return []
     for gpu_option in ("loss_scale", "dtype"):
         wrapper.pop(gpu_option, None)
-    if cpu_has_bfloat16():
+    if device == "cpu" and cpu_has_bfloat16():
         wrapper.type = "CpuAmpOptimWrapper"
         return []
     wrapper.type = "OptimWrapper"
-    return ["This CPU has no bfloat16 instructions, so --amp is ignored: training is in float32."]
+    cause = (
+        "This CPU has no bfloat16 instructions"
+        if device == "cpu"
+        else "MMEngine cannot use it on MPS"
+    )
+    return [f"--amp is ignored, and training is in float32. {cause}."]

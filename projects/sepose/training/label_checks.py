@@ -1,4 +1,4 @@
-"""Checking a config's COCO files, and pointing it at mended copies of those that need it."""
+"""Checking a config's files of labels, and pointing it at mended copies of those that need it."""
 
 import hashlib
 import json
@@ -16,17 +16,16 @@ from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.files import replacing
 from sepose.loading.configs import nested_dicts, parts_of_type, type_name
 from sepose.loading.data_paths import dataset_configs
-from sepose.training.labels.coco import read_coco
-from sepose.training.labels.images import upright_size
-from sepose.training.labels.labelled import Labels
-from sepose.training.labels.matching import match_joints
-from sepose.training.labels.naming import can_mirror
+from sepose.motion.skeleton import Skeleton
+from sepose.training.labels import match_joints, read_labels
+from sepose.training.labels.joints import can_mirror
+from sepose.training.labels.label_file import Labels
 
 _COCO_METRICS = ("CocoMetric", "CocoWholeBodyMetric")
 
 
 def mend_labels(
-    cfg: Config, phases: Sequence[str], folder: Path, learnt: Sequence[str] = ()
+    cfg: Config, phases: Sequence[str], folder: Path, learnt: Skeleton | None = None
 ) -> tuple[list[str], list[str]]:
     """Returns a summary of each file, and warnings.
 
@@ -39,10 +38,11 @@ def mend_labels(
     for phase in phases:
         for dataset in dataset_configs(cfg, phase):
             kind = DATASETS.module_dict.get(type_name(dataset))
-            source = Path(dataset.get("data_root") or "", dataset.get("ann_file") or "")
+            root = Path(dataset.get("data_root") or "")
+            source = root / (dataset.get("ann_file") or "")
             if not _inherits(kind, "_load_annotations") or not source.is_file():
                 continue
-            labels = _read(source, dataset)
+            labels = read_labels(source, root / dataset.get("data_prefix", {}).get("img", ""))
             # A test set may be published without its labels.
             needs_none = dataset.get("bbox_file") or dataset.get("data_mode") == "bottomup"
             if needs_none and dataset.get("test_mode") and not labels.people:
@@ -50,13 +50,14 @@ def mend_labels(
             labels.require_people()
             if _inherits(kind, "parse_data_info"):
                 with blaming(cfg.filename, "cannot read its metainfo", BAD_CONFIG):
-                    skeleton = parse_pose_metainfo(dataset.get("metainfo") or kind.METAINFO)
-                joints = list(skeleton["keypoint_id2name"].values())
-                if (count := _head_joints(cfg, phase)) not in (None, len(joints)):
+                    joints = skeleton_of(
+                        parse_pose_metainfo(dataset.get("metainfo") or kind.METAINFO)
+                    )
+                if (count := head_joints(cfg, phase)) not in (None, len(joints)):
                     joints = learnt = _adopt_skeleton(labels, dataset, count, learnt)
                 match_joints(labels, joints)
             summaries.append(labels.summary())
-            warnings += labels.warnings + ([f"{source}: {labels.misfit}"] if labels.misfit else [])
+            warnings += labels.warnings
             if labels.changed:
                 dataset["ann_file"] = copies[os.path.abspath(source)] = _write_copy(labels, folder)
         for _, metric in parts_of_type(cfg.get(f"{phase}_evaluator"), _COCO_METRICS):
@@ -70,12 +71,13 @@ def _inherits(kind: type | None, method: str) -> bool:
     return getattr(kind, method, None) is getattr(BaseCocoStyleDataset, method)
 
 
-def _read(source: Path, dataset: dict) -> Labels:
-    images = Path(dataset.get("data_root") or "", dataset.get("data_prefix", {}).get("img", ""))
-    return read_coco(source, lambda name: upright_size(images / name))
+def skeleton_of(metainfo: dict) -> Skeleton:
+    """That of a dataset, or of a checkpoint's `dataset_meta`. It is empty if they name none."""
+    names = metainfo.get("keypoint_id2name", {})
+    return Skeleton.of(names.values(), metainfo.get("skeleton_links", ()))
 
 
-def _head_joints(cfg: Config, phase: str) -> int | None:
+def head_joints(cfg: Config, phase: str) -> int | None:
     """How many joints the dataset must have, where the config makes that plain."""
     head, loader = cfg.model.get("head") or {}, cfg[f"{phase}_dataloader"]
     if (
@@ -88,17 +90,18 @@ def _head_joints(cfg: Config, phase: str) -> int | None:
     return head.get("num_joints") or head.get("out_channels")
 
 
-def _adopt_skeleton(labels: Labels, dataset: dict, count: int, learnt: Sequence[str]) -> list[str]:
+def _adopt_skeleton(labels: Labels, dataset: dict, count: int, learnt: Skeleton | None) -> Skeleton:
     """Give `dataset` the skeleton of its file, since its own does not fit the head."""
-    own = next(iter(labels.categories.values()))
-    if len(learnt) != count and (own.count != count or own.naming_fault):
-        cause = f"a person has {own.count} keypoints, but the head predicts {count}"
-        if own.count == count:
-            cause = f"the config has no metainfo for {count} joints, and {own.naming_fault}"
+    _, own, fault = next(iter(labels.categories.values()))
+    joints = learnt if learnt and len(learnt) == count else own
+    if joints is own and (len(own) != count or fault):
+        cause = f"a person has {len(own)} keypoints, but the head predicts {count}"
+        if len(own) == count:
+            cause = f"the config has no metainfo for {count} joints, and {fault}"
         raise InputError(f"{labels.source}: {cause}. `sepose finetune` writes a config to fit")
-    joints = list(learnt) if len(learnt) == count else own.joints
-    links = own.links if joints == own.joints else []
-    dataset["metainfo"] = skeleton_metainfo("custom", joints, links, (), [USUAL_SIGMA] * count)
+    dataset["metainfo"] = skeleton_metainfo(
+        "custom", joints, joints.links, (), [USUAL_SIGMA] * count
+    )
     if not can_mirror(joints) and len(joints) > 1:
         labels.warn("its names do not pair each left with a right, so flips may teach them wrongly")
     labels.warn(

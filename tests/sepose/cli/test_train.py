@@ -1,8 +1,11 @@
+import io
 import json
 import shutil
+import sys
 
 import pytest
 import torch
+from PIL import Image
 
 from sepose.cli import main
 from sepose.loading.checkpoints import read_checkpoint
@@ -35,10 +38,10 @@ def test_a_resumed_run_ends_with_the_same_weights(coco, checkpoint, tmp_path):
     assert "resumed epoch: 1, iter: 2" in next(tmp_path.glob("*/*.log")).read_text()
 
 
-@pytest.mark.parametrize("capable", [True, False])
-def test_amp_is_bfloat16_only_on_a_cpu_that_has_it(capable, coco, tmp_path, monkeypatch):
-    monkeypatch.setattr(jobs, "cpu_has_bfloat16", lambda: capable)
-    monkeypatch.setattr(jobs, "get_device", lambda: "cpu")
+@pytest.mark.parametrize(("device", "capable"), [("cpu", True), ("cpu", False), ("mps", False)])
+def test_amp_is_bfloat16_only_on_a_cpu_that_has_it(device, capable, coco, tmp_path, monkeypatch):
+    monkeypatch.setattr(jobs, "cpu_has_bfloat16", lambda: capable or device == "mps")
+    monkeypatch.setattr(jobs, "get_device", lambda: device)
     seen = set()
 
     def record(layer, _, output):
@@ -57,6 +60,34 @@ def test_mmposes_own_script_trains_our_config(coco, tmp_path):
     shutil.copytree(coco, tmp_path / "data/coco")
     forked(script, config, *ONE_EPOCH, cwd=tmp_path)
     assert read_checkpoint(tmp_path / "work_dirs/demo_sepose/epoch_1.pth")["meta"]["iter"] == 2
+
+
+def test_training_needs_nothing_of_the_locales_encoding(data, tmp_path, monkeypatch):
+    def open_as_on_windows(file, mode="r", buffering=-1, encoding=None, *rest, **options):
+        if "b" not in mode and encoding in (None, "locale"):
+            encoding = "cp1252"
+        return io.open(file, mode, buffering, encoding, *rest, **options)  # noqa: UP020
+
+    (data / "train2017/000000000007.jpg").rename(data / "train2017/步行.jpg")
+    text = (data / LABELS).read_text().replace("000000000007", "步行")
+    (data / LABELS).write_text(text, "utf-8")
+    monkeypatch.setattr("builtins.open", open_as_on_windows)
+    main(arguments(data, work := tmp_path / "步行", *ONE_EPOCH))
+    assert (work / "last_checkpoint").read_text("utf-8") == str(work / "epoch_1.pth")
+    assert f"saved to {work}" in next(work.glob("*/*.log")).read_text("utf-8")
+
+
+def test_images_of_another_size_than_was_labelled_are_refused(data, tmp_path):
+    image = data / "train2017/000000000007.jpg"
+    Image.open(image).resize((96, 96)).save(image)
+    assert f"{image} is 96×96, but was labelled at" in refusal(main, *arguments(data, tmp_path))
+
+
+def test_a_missing_albumentations_is_named_with_its_extra(coco, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "albumentations", None)
+    config = "rtmpose-t_8xb256-420e_coco-256x192"
+    message = refusal(main, "train", config, "--data-root", coco, "--work-dir", tmp_path)
+    assert message.endswith('pip install ".[albumentations]"')
 
 
 def test_a_wrong_or_missing_data_folder(tmp_path):

@@ -1,4 +1,6 @@
 import json
+import shlex
+from argparse import ArgumentParser
 
 import numpy as np
 import pytest
@@ -8,13 +10,18 @@ from mmpose.apis import inference_topdown
 from mmpose.registry import MODELS
 
 from sepose import InputError, Predictor, load_model
-from sepose.cli import main
+from sepose.cli import main, predict
 from sepose.motion.media.images import read_image
 from sepose.motion.results.claiming import claiming
-from sepose.motion.skeleton import ATHLETE_JOINTS, ATHLETE_LINKS, COCO_JOINTS
-from sepose.training.finetuning.skeleton import join_skeletons, likely_subject
-from sepose.training.finetuning.weights import joint_axes, resized_head, transplanted
-from sepose.training.labels.labelled import Category
+from sepose.motion.skeleton import ATHLETE, ATHLETE_JOINTS, COCO_JOINTS, Skeleton
+from sepose.training.finetuning.transfer import (
+    joint_axes,
+    likely_subject,
+    plan_transfer,
+    resized_head,
+    transplanted,
+)
+from sepose.training.labels.label_file import Category
 from tests.support import enliven, refusal, run
 
 NAMES = ["Right Ankle", "left-ankle", "cap", "LWrist", "RWrist"]
@@ -42,10 +49,16 @@ def pose(model, coco):
 
 
 @pytest.mark.filterwarnings("ignore:.*few to learn from")
-def test_a_new_skeleton_is_learnt_and_then_runs_and_trains_on(labels, coco, checkpoint, tmp_path):
+def test_a_new_skeleton_is_learnt_and_then_runs_and_trains_on(
+    labels, coco, checkpoint, tmp_path, capsys
+):
     start = ("--model", "demo_sepose", "--checkpoint", checkpoint)
     run(*command(labels, coco, tmp_path, *start, "--steps", 4, "--subject", "doll"))
     config, weights = tmp_path / "config.py", tmp_path / "model.pth"
+    _, *printed = shlex.split(capsys.readouterr().out.partition("To use it: ")[2])
+    predict.add_arguments(parser := ArgumentParser())
+    advised = parser.parse_args(printed[1 : printed.index("--box")])
+    assert (advised.model, advised.checkpoint) == (str(config), str(weights))
     report = json.loads((tmp_path / "report.json").read_text())
     assert (report["learnt_from"], report["held_back"]) == (5, 1)
     assert report["before"]["ee"] != report["after"]["ee"]
@@ -142,6 +155,6 @@ def test_a_joint_answers_as_the_one_that_it_came_from(head):
     ],
 )
 def test_what_the_boxes_hold(name, joints, subject):
-    kind, labelled = Category(name, joints, len(joints), []), np.ones(len(joints), bool)
-    skeleton = join_skeletons(kind, labelled, ATHLETE_JOINTS, ATHLETE_LINKS, keep_all=False)
-    assert likely_subject(kind, skeleton, "person") == subject
+    kind, labelled = Category(name, Skeleton.of(joints, [])), np.ones(len(joints), bool)
+    transfer = plan_transfer(kind.skeleton, labelled, ATHLETE, keep_all=False)
+    assert likely_subject(kind, transfer, "person") == subject

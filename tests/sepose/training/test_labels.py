@@ -2,6 +2,8 @@ import copy
 import itertools
 import json
 import random
+import warnings
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,14 +11,14 @@ from PIL import Image
 
 from sepose import InputError
 from sepose.motion.media.images import check_image, read_image
-from sepose.motion.skeleton import twins
-from sepose.training.labels.coco import read_coco
-from sepose.training.labels.gathering import gather
-from sepose.training.labels.holding_back import hold_back
-from sepose.training.labels.images import upright_size
-from sepose.training.labels.matching import match_joints
-from sepose.training.labels.naming import can_mirror, places_by_name
-from sepose.training.labels.picture import Example, draw_labels
+from sepose.motion.skeleton import Skeleton, twins
+from sepose.training.finetuning import people as gathering
+from sepose.training.finetuning.people import hold_back
+from sepose.training.labels import match_joints, read_labels
+from sepose.training.labels.images import size_and_orientation
+from sepose.training.labels.joints import can_mirror, places_by_name
+from sepose.training.labels.label_file import Example
+from sepose.training.labels.picture import draw_labels
 
 JOINTS = ["nose", "left_wrist", "right_wrist", "club"]
 POINTS = [
@@ -66,7 +68,14 @@ def saved(folder, change=None, encoding="utf-8", name="labels.json"):
 
 
 def read(path):
-    return read_coco(path, lambda name: upright_size(path.parent / name))
+    return read_labels(path, path.parent)
+
+
+def gather(*arguments):
+    with warnings.catch_warnings(record=True) as said:
+        warnings.simplefilter("always")
+        kind, people = gathering.gather(*arguments)
+    return SimpleNamespace(kind=kind, people=people, warnings=[str(w.message) for w in said])
 
 
 def each(part, **values):
@@ -124,7 +133,7 @@ DIALECTS = [
 
 
 def assert_clean(labels):
-    assert labels.categories[1].links == [(1, 3), (0, 2)]
+    assert labels.categories[1].skeleton.links == ((1, 3), (0, 2))
     images = {image["id"]: image for image in labels.document["images"]}
     assert len({person["id"] for person in labels.people} - {0}) == 2
     for found, wanted in zip(labels.people, CLEAN["annotations"], strict=True):
@@ -179,8 +188,11 @@ def test_the_summary_says_why_people_were_dropped(folder):
         (each("annotations", iscrowd="maybe"), "its iscrowd is 'maybe'"),
         (each("images", id=1), "two of its images have the id 1"),
         (each("images", width=128), "1.png is 64×80, but was labelled at 128×80"),
-        (each("images", file_name="other/{}".format), "lacks the image other/1.png"),
-        (lambda labels: labels["annotations"][1]["keypoints"].extend([0] * 3), "in 2.png has 5"),
+        (
+            each("images", file_name="other/{}".format),
+            "other/1.png: no such image. Name its folder",
+        ),
+        (lambda labels: labels["annotations"][1]["keypoints"].extend([0] * 3), "2.png has 5"),
         (each("categories", keypoints=...), "it names 0 joints"),
         (each("categories", keypoints=["a", "L knee", "left_knee", "b"]), "two joints are named"),
     ],
@@ -196,19 +208,19 @@ def test_joints_in_any_order_are_matched_by_name(seed, folder):
     labels = read(
         saved(folder, each("categories", keypoints=["Nose", "LWrist", "wrist-r", "CLUB"]))
     )
-    match_joints(labels, [*np.array(JOINTS)[order], "tail"])
+    match_joints(labels, Skeleton.of([*np.array(JOINTS)[order], "tail"]))
     for person, points in zip(labels.people, POINTS, strict=True):
         assert person["keypoints"] == [*np.array(points)[order].ravel(), 0, 0, 0]
 
 
 def test_joints_are_never_silently_matched_by_position(folder):
     labels = read(saved(folder))
-    match_joints(labels, [*JOINTS[:3], "bat"])
+    match_joints(labels, Skeleton.of([*JOINTS[:3], "bat"]))
     assert "taken by position: club as bat" in labels.warnings[0]
     with pytest.raises(InputError, match="club are not among the config's, and it lacks bat"):
-        match_joints(labels, ["bat", *JOINTS[:3]])
+        match_joints(labels, Skeleton.of(["bat", *JOINTS[:3]]))
     labels = read(saved(folder, each("categories", keypoints=...)))
-    match_joints(labels, JOINTS)
+    match_joints(labels, Skeleton.of(JOINTS))
     assert "matched by position" in labels.warnings[0]
 
 
@@ -265,6 +277,38 @@ def test_two_videos_labels_do_not_silently_share_one_videos_frames(folder):
     assert f"b.csv: an earlier file labels {folder / '1.png'} too" in warning
 
 
+@pytest.mark.parametrize("again", ["labeled-data\\clip\\2.png", "./2.png", "D:/lab/Clip/2.PNG"])
+def test_an_image_that_is_named_in_two_ways_counts_once(again, folder):
+    cells = TABLE.splitlines()[-1].removeprefix("labeled-data,clip,2.png")
+    table = TABLE.replace(",,,", ",", 3).replace("labeled-data,clip,", "labeled-data/clip/")
+    (path := folder / "a.csv").write_text(f"{table}{again}{cells}\n")
+    labels = read(path)
+    assert "kept 2 of 3 people; dropped 1 whose image is listed twice" in labels.summary()
+    assert not labels.warnings
+    path.write_text(f"{table}{again}{cells.replace('20.0', '21.0')}\n")
+    with pytest.raises(InputError, match="whose labels differ"):
+        read(path)
+
+
+@pytest.mark.parametrize(
+    ("orientation", "stored", "doubtful"),
+    [(1, (64, 80), False), (2, (64, 80), True), (3, (64, 80), True), (6, (80, 64), False)],
+)
+def test_a_turn_that_the_size_cannot_show_is_warned_of(orientation, stored, doubtful, folder):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.new("RGB", stored).save(folder / "2.png", exif=exif)
+    assert ["such as 2.png" in warning for warning in read(saved(folder)).warnings] == [
+        True
+    ] * doubtful
+
+
+def test_letters_beyond_ascii_need_a_copy_that_any_locale_reads(folder):
+    text = saved(folder).read_text().replace("golfer", "步行")
+    (folder / "labels.json").write_text(text, "utf-8")
+    assert read(folder / "labels.json").changed
+
+
 def test_an_image_that_training_could_not_read_is_refused(tmp_path):
     for name in ("a.tga", "a.bmp"):
         Image.new("RGB", (8, 8)).save(tmp_path / name)
@@ -297,19 +341,19 @@ def test_deeplabcuts_table(change, folder):
     (folder / "a.csv").write_bytes(change(TABLE).encode())
     for images in (None, folder.parent):
         found = gather([folder / "a.csv"], images)
-        assert found.kind.joints == JOINTS
+        assert list(found.kind.skeleton) == JOINTS
         assert [person.image for person in found.people] == [folder / "1.png", folder / "2.png"]
         assert np.array_equal([p.points[:, :2] for p in found.people], np.array(POINTS)[..., :2])
 
 
-def test_deeplabcuts_table_of_several_animals(folder):
+def test_deeplabcuts_table_of_several_animals(folder, capsys):
     rows = ["scorer" + ",me" * 10, "individuals,a,a,a,a,b,b,b,b,single,single"]
     rows += ["bodyparts" + ",snout,snout,tail,tail" * 2 + ",door,door", "coords" + ",x,y" * 5]
     rows += ["1.png,1,2,3,4,5,6,7,8,9,9", "2.png,,,,,11,12,13,14,9,9", ""]
     (folder / "a.csv").write_text("\n".join(rows))
     found = gather([folder / "a.csv"], None)
     assert [person.points[:, 0].tolist() for person in found.people] == [[1, 3], [5, 7], [11, 13]]
-    assert "kept 3 of 3" in found.notes[0]
+    assert "kept 3 of 3" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -329,7 +373,7 @@ def test_a_damaged_file_gives_finite_labels_or_a_message(seed, folder):
             refused += 1
             continue
         for person in found.people:
-            assert person.points.shape == (len(found.kind.joints), 3)
+            assert person.points.shape == (len(found.kind.skeleton), 3)
             assert np.isfinite(person.points).all() and (person.box[2:] > person.box[:2]).all()
     assert 0 < refused < 60
 
@@ -348,7 +392,7 @@ def test_a_turned_image_has_the_size_that_training_sees(suffix, tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6
     Image.new("RGB", (30, 20)).save(path := tmp_path / f"a.{suffix}", exif=exif)
-    assert upright_size(path) == read_image(path).shape[1::-1]
+    assert size_and_orientation(path)[0] == read_image(path).shape[1::-1]
 
 
 @pytest.mark.parametrize("name", ["{copy}/{n}_jpg.rf.{copy}.jpg", "{n} ({copy}).jpg"])
@@ -367,6 +411,6 @@ def test_a_photo_and_its_copies_are_held_back_together(name, tmp_path):
 
 def test_the_picture_marks_a_joint_where_it_lies(folder):
     point = Example(folder / "1.png", np.array([0.0, 0, 40, 40]), np.array([[30.0, 15, 2]]))
-    draw_labels([point], ["club"], [], folder / "picture.png")
+    draw_labels([point], Skeleton(("club",)), folder / "picture.png")
     picture = read_image(folder / "picture.png")  # 480 pixels show 50, about (20, 20)
     assert picture[240 - 48, 240 + 96].tolist() == [255, 179, 102]

@@ -26,7 +26,7 @@ from sepose.loading.configs import apply_overrides, as_list, read_config, type_n
 from sepose.loading.data_paths import dataset_configs, do_without_absent_files, move_data_root
 from sepose.loading.models import load_model
 from sepose.training.data_checks import check_people, check_sources, skeleton_note
-from sepose.training.label_checks import mend_labels
+from sepose.training.label_checks import head_joints, mend_labels
 
 MAX_MODELS = 20
 
@@ -161,7 +161,7 @@ def _contender(entry: Entry, data: Config, source: str, setting: Setting) -> Con
         evaluator.dataset_meta = dataset.metainfo
     if len(dataset) == 0:
         raise InputError(f"{source}: it holds no labelled person")
-    check_people(model, dataset, f"{source}, with {cfg.filename}")
+    check_people(dataset, head_joints(cfg, "test"), f"{source}, with {cfg.filename}")
     workers = loader.get("num_workers", 0)
     return Contender(entry, model, dataset, evaluator, loader.get("batch_size", 1), workers)
 

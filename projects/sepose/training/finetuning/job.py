@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import shutil
 import warnings
 from collections.abc import Sequence
@@ -17,23 +16,28 @@ from sepose.deploy.mmpose_model import named_config
 from sepose.deploy.model_facts import facts_of
 from sepose.engine.cpu import reuse_freed_memory
 from sepose.errors import InputError
-from sepose.files import require_free
+from sepose.files import command_line, require_free
 from sepose.loading.configs import lineage, published_weights, read_config
 from sepose.loading.model_checks import prediction_warp
 from sepose.loading.models import load_model
 from sepose.loading.sources import SHIPPED_WEIGHTS
 from sepose.motion.results.claiming import claiming
+from sepose.motion.skeleton import Skeleton
 from sepose.training.data_checks import check_images
+from sepose.training.finetuning.people import gather, hold_back, write_coco
 from sepose.training.finetuning.recipe import CONFIG, HELD_BACK, TRAIN, WEIGHTS, Recipe, config_text
-from sepose.training.finetuning.scoring import comparison
-from sepose.training.finetuning.skeleton import Skeleton, join_skeletons, likely_subject
-from sepose.training.finetuning.starting_poses import source_joints, with_model_labels
-from sepose.training.finetuning.training import train_and_score
-from sepose.training.finetuning.weights import joint_axes, transplanted
-from sepose.training.labels.gathering import gather
-from sepose.training.labels.holding_back import hold_back
-from sepose.training.labels.picture import Example, draw_labels, is_our_picture, spread
-from sepose.training.labels.writing import write_coco
+from sepose.training.finetuning.training import comparison, train_and_score
+from sepose.training.finetuning.transfer import (
+    Transfer,
+    joint_axes,
+    likely_subject,
+    plan_transfer,
+    source_joints,
+    transplanted,
+    with_model_labels,
+)
+from sepose.training.labels.label_file import Example
+from sepose.training.labels.picture import draw_labels, is_our_picture, spread
 
 REPORT, PICTURE, REPORT_VERSION = "report.json", "labels.jpg", 1
 _FILES = (TRAIN, HELD_BACK, WEIGHTS, REPORT, CONFIG)
@@ -74,26 +78,23 @@ def finetune(request: Request) -> None:
 
 
 def _finetune(request: Request, cfg: Config) -> None:
-    gathered = gather(request.labels, request.images, request.category)
-    print(*gathered.notes, sep="\n")
-    for warning in gathered.warnings:
-        warnings.warn(warning, stacklevel=1)
-    learning, held = hold_back(gathered.people, request.held_back)
-    check_images({str(person.image) for person in gathered.people})
+    kind, everybody = gather(request.labels, request.images, request.category)
+    learning, held = hold_back(everybody, request.held_back)
+    check_images({str(person.image) for person in everybody})
     start = _load_start(request, cfg)
     facts = facts_of(start)
     labelled = np.any([person.points[:, 2] > 0 for person in learning], axis=0)
-    kind = gathered.kind
-    skeleton = join_skeletons(kind, labelled, facts.joints, facts.links, request.keep_joints)
-    if unused := [joint for joint, known in zip(kind.joints, labelled, strict=True) if not known]:
+    old = Skeleton.of(facts.joints, facts.links)
+    transfer = plan_transfer(kind.skeleton, labelled, old, request.keep_joints)
+    if unused := [kind.skeleton[place] for place in np.flatnonzero(~labelled)]:
         warnings.warn(f"no image to learn from labels {', '.join(unused)}", stacklevel=1)
-    learning, held = skeleton.arranged(learning), skeleton.arranged(held)
+    learning, held = transfer.arranged(learning), transfer.arranged(held)
     if not held:
         raise InputError(f"{request.labels[0]}: no joint is labelled in enough images to test it")
-    guess = facts.subject if request.keep_joints else likely_subject(kind, skeleton, facts.subject)
+    guess = facts.subject if request.keep_joints else likely_subject(kind, transfer, facts.subject)
     subject = request.subject or guess
     whole = subject != facts.subject if request.train_backbone is None else request.train_backbone
-    print(_plan(skeleton, subject, whole, len(learning), len(held)))
+    print(_plan(transfer, subject, whole, len(learning), len(held)))
     if len(learning) < _FEW:
         warnings.warn(f"{len(learning)} people are few to learn from. Label 100", stacklevel=1)
     if subject == "person" and _boxes_bound_few_joints(learning):
@@ -103,37 +104,37 @@ def _finetune(request: Request, cfg: Config) -> None:
             stacklevel=1,
         )
     shown = [learning[place] for place in spread(len(learning))]
-    draw_labels(shown, skeleton.joints, skeleton.links, request.output / PICTURE)
+    draw_labels(shown, transfer.skeleton, request.output / PICTURE)
     print(f"Drew some labels in {request.output / PICTURE}")
     if request.check:
         return
 
-    axes = joint_axes(start, len(facts.joints))
-    recipe = Recipe(skeleton, subject, request.steps, whole, list(axes))
-    images = Path(os.path.commonpath([Path(person.image).parent for person in gathered.people]))
+    axes = joint_axes(start, len(old))
+    recipe = Recipe(transfer, subject, request.steps, whole, list(axes))
+    images = Path(os.path.commonpath([person.image.parent for person in everybody]))
     text = config_text(start, recipe, request.output, images)
-    sources = source_joints(start, learning, skeleton)
-    weights = transplanted(start.state_dict(), axes, len(facts.joints), sources)
-    learning = with_model_labels(start, learning, skeleton, facts.min_score)
+    sources = source_joints(start, learning, transfer)
+    weights = transplanted(start.state_dict(), axes, len(old), sources)
+    learning = with_model_labels(start, learning, transfer, facts.min_score)
     staging = request.output / _STAGING
     shutil.rmtree(staging, ignore_errors=True)  # a killed run's
     staging.mkdir()
     (staging / CONFIG).write_text(text, "utf-8")
     for name, people in ((TRAIN, learning), (HELD_BACK, held)):
-        write_coco(staging / name, people, skeleton.joints, skeleton.links, images)
-    before, after = train_and_score(read_config(staging / CONFIG), weights, skeleton, staging)
+        write_coco(staging / name, people, transfer.skeleton, images)
+    before, after = train_and_score(read_config(staging / CONFIG), weights, transfer, staging)
     report = {"version": REPORT_VERSION, "start": request.model, "steps": request.steps}
     report |= {"learnt_from": len(learning), "held_back": len(held)}
     report |= {"before": before, "after": after}
     (staging / REPORT).write_text(json.dumps(report, indent=2))
     for name in _FILES:
         (staging / name).replace(request.output / name)
-    print(comparison(before, after, skeleton))
+    print(comparison(before, after, transfer))
     if (before["old_joints"] or 0) - (after["old_joints"] or 0) > _GRAVE_LOSS:
         warnings.warn("it did worse on its old joints. Label more, or cut --steps", stacklevel=1)
     box = "" if subject == "person" else " --box X1 Y1 X2 Y2"
-    files = [shlex.quote(str(request.output / name)) for name in (CONFIG, WEIGHTS)]
-    print(f"To use it: sepose predict VIDEO --model {files[0]} --checkpoint {files[1]}{box}")
+    model = ("--model", request.output / CONFIG, "--checkpoint", request.output / WEIGHTS)
+    print(f"To use it: sepose predict VIDEO -o OUT {command_line(*model)}{box}")
 
 
 def _check_output(request: Request, cfg: Config) -> None:
@@ -159,13 +160,13 @@ def _load_start(request: Request, cfg: Config) -> Any:
     return model
 
 
-def _plan(skeleton: Skeleton, subject: str, whole: bool, learning: int, held: int) -> str:
-    joints = np.array(skeleton.joints)
-    pairs = ", ".join(f"{a}/{b}" for a, b in skeleton.pairs)
+def _plan(transfer: Transfer, subject: str, whole: bool, learning: int, held: int) -> str:
+    joints = np.array(transfer.skeleton)
+    pairs = ", ".join(f"{a}/{b}" for a, b in transfer.pairs)
     unmirrored = "none, since the names do not pair each left with a right"
     lines = [
-        f"Joints that the model has: {', '.join(joints[~skeleton.is_new]) or 'none'}",
-        f"New joints: {', '.join(joints[skeleton.is_new]) or 'none'}",
+        f"Joints that the model has: {', '.join(joints[~transfer.is_new]) or 'none'}",
+        f"New joints: {', '.join(joints[transfer.is_new]) or 'none'}",
         f"Mirrored pairs: {pairs or unmirrored}",
         f"Subject: {subject}. {'The whole network' if whole else 'The head'} learns from "
         f"{learning}, and {held} are held back",

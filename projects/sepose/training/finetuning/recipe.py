@@ -1,10 +1,13 @@
 """Writing the config of a fine-tuned model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from mmengine.config import Config
+from torch import Tensor
 
 from sepose.datasets.skeletons import USUAL_SIGMA
 from sepose.errors import InputError
@@ -13,8 +16,7 @@ from sepose.loading.configs import as_list, parts_of_type, type_name
 from sepose.loading.model_checks import WARPS
 from sepose.motion.tracking.crops import limb_places
 from sepose.swapping.source import assignment, base_reference
-from sepose.training.finetuning.skeleton import Skeleton
-from sepose.training.finetuning.weights import resized_head, usual_size
+from sepose.training.finetuning.transfer import Transfer, resized_head
 
 CONFIG, WEIGHTS, TRAIN, HELD_BACK = "config.py", "model.pth", "train.json", "held_back.json"
 BATCH_SIZE = 8
@@ -36,7 +38,7 @@ metainfo = dict(
 class Recipe:
     """How a model is fine-tuned. `outputs` names the tensors that have a part for each joint."""
 
-    skeleton: Skeleton
+    transfer: Transfer
     subject: str
     steps: int
     train_backbone: bool
@@ -52,8 +54,9 @@ class _Name(str):
 
 def config_text(start: Any, recipe: Recipe, folder: Path, images: Path) -> str:
     """A config in `folder` that inherits from that of the model `start`."""
-    cfg, skeleton, folder = start.cfg, recipe.skeleton, folder.resolve()
-    for text in (*skeleton.joints, recipe.subject, str(folder), str(images)):
+    cfg, transfer, folder = start.cfg, recipe.transfer, folder.resolve()
+    joints, links = list(transfer.skeleton), list(transfer.skeleton.links)
+    for text in (*joints, recipe.subject, str(folder), str(images)):
         if "{{" in text:
             raise InputError(f"{text}: rename it, since a config would take '{{{{' for a template")
 
@@ -88,10 +91,10 @@ def config_text(start: Any, recipe: Recipe, folder: Path, images: Path) -> str:
             work_dir=(folder / "training").as_posix(),
             resume=False,
             subject=recipe.subject,
-            framed_by_pose=bool(framed and limb_places(skeleton.joints)),
+            framed_by_pose=bool(framed and limb_places(joints)),
         ),
-        [*lines(joints=skeleton.joints, pairs=skeleton.pairs, links=skeleton.links), _METAINFO],
-        lines(model=_model(start, skeleton)),
+        [*lines(joints=joints, pairs=transfer.pairs, links=links), _METAINFO],
+        lines(model=_model(start, transfer)),
         afresh(
             optim_wrapper=_optimizer(start, recipe),
             train_cfg={"by_epoch": False, "max_iters": recipe.steps, "val_interval": 100},
@@ -106,7 +109,7 @@ def config_text(start: Any, recipe: Recipe, folder: Path, images: Path) -> str:
             log_processor={"by_epoch": False},
         ),
         lines(
-            train_pipeline=_train_pipeline(cfg, skeleton),
+            train_pipeline=_train_pipeline(cfg, transfer),
             val_pipeline=_plain(_steps(cfg, "test")),
             data_root=folder.as_posix(),
             people=people,
@@ -128,30 +131,35 @@ def _replacing(parent: Any, name: str, value: dict) -> dict:
     return {"_delete_": True, **value} if name in (parent or {}) else value
 
 
-def _model(start: Any, skeleton: Skeleton) -> dict:
+def _model(start: Any, transfer: Transfer) -> dict:
     old, cfg = start.dataset_meta["num_keypoints"], start.cfg
-    model: dict = {"head": resized_head(cfg, old, len(skeleton.joints))}
+    model: dict = {"head": resized_head(cfg, old, len(transfer.skeleton))}
     if type_name(cfg.model.backbone.get("init_cfg") or {}):
         model["backbone"] = {"init_cfg": None}
     testing = dict(cfg.model.get("test_cfg") or {})
     testing.pop("output_keypoint_indices", None)
-    testing["flip_test"] = bool(testing.get("flip_test") and skeleton.pairs)
+    testing["flip_test"] = bool(testing.get("flip_test") and transfer.pairs)
     return {**model, "test_cfg": _replacing(cfg.model, "test_cfg", testing)}
 
 
 def _optimizer(start: Any, recipe: Recipe) -> dict:
     weights = dict(start.named_parameters())
     outputs = sorted({name.rpartition(".")[0] for name in recipe.outputs if name in weights})
-    backbone = usual_size(list(start.backbone.parameters()))
-    last = usual_size([weights[name] for name in recipe.outputs if name in weights])
+    backbone = _usual_size(list(start.backbone.parameters()))
+    last = _usual_size([weights[name] for name in recipe.outputs if name in weights])
     inner = [w for n, w in weights.items() if not n.startswith(("backbone", *outputs))]
-    rate = _HEAD_SHARE * (usual_size(inner) if any(w.dim() > 1 for w in inner) else last)
+    rate = _HEAD_SHARE * (_usual_size(inner) if any(w.dim() > 1 for w in inner) else last)
     rates = dict.fromkeys(outputs, _OUTPUT_SHARE * last) | {"backbone": _BACKBONE_SHARE * backbone}
     keys = {name: {"lr_mult": float(f"{own / rate:.2g}")} for name, own in rates.items()}
     return {
         "optimizer": {"type": "Adam", "lr": float(f"{rate:.2g}")},
         "paramwise_cfg": {"custom_keys": keys},
     }
+
+
+def _usual_size(tensors: Sequence[Tensor]) -> float:
+    """The root mean square of a typical one among the kernels and matrices of `tensors`."""
+    return float(np.median([t.square().mean().sqrt().item() for t in tensors if t.dim() > 1]))
 
 
 def _steps(cfg: Config, phase: str) -> list[dict]:
@@ -161,7 +169,7 @@ def _steps(cfg: Config, phase: str) -> list[dict]:
     return [step for step in dataset.get("pipeline", []) if "mapping" not in step]
 
 
-def _train_pipeline(cfg: Config, skeleton: Skeleton) -> list[dict]:
+def _train_pipeline(cfg: Config, transfer: Transfer) -> list[dict]:
     """The model's own crop and targets, after a jitter that suits any skeleton."""
 
     def own(*names: str) -> list[dict]:
@@ -172,7 +180,7 @@ def _train_pipeline(cfg: Config, skeleton: Skeleton) -> list[dict]:
     return [
         {"type": "LoadImage"},
         *(own("GetBBoxCenterScale") or [{"type": "GetBBoxCenterScale"}]),
-        *([{"type": "RandomFlip", "direction": "horizontal"}] if skeleton.pairs else []),
+        *([{"type": "RandomFlip", "direction": "horizontal"}] if transfer.pairs else []),
         *own("RandomCutOff"),  # or the model would forget that a joint can be absent
         {"type": "RandomBBoxTransform", **_JITTER},
         *own(*WARPS),

@@ -1,9 +1,7 @@
 """COCO keypoints, as CVAT, COCO Annotator, Roboflow, SLEAP and people's own scripts write them."""
 
 import json
-import posixpath
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +11,10 @@ from tqdm import tqdm
 from sepose.errors import MALFORMED, InputError, blaming
 from sepose.motion.results.sheets import MAX_BYTES
 from sepose.motion.results.table_reading import MAX_JOINTS
-from sepose.training.labels.labelled import Category, Labels, points_of
-
-SizeOf = Callable[[str], tuple[int, int] | None]
-"""The width and height of the image that has a name, if it is to be found."""
+from sepose.motion.skeleton import Skeleton
+from sepose.training.labels.images import find_images
+from sepose.training.labels.joints import naming_fault
+from sepose.training.labels.label_file import Category, Labels, points_of
 
 _BAD = (*MALFORMED, AttributeError)
 _AREA_SHARE = 0.53  # of the box, as MMPose estimates it
@@ -25,17 +23,19 @@ _FLAGS = {"0": 0, "0.0": 0, "false": 0, "no": 0, "none": 0, "": 0}
 _FLAGS |= {"1": 1, "1.0": 1, "true": 1, "yes": 1}
 
 
-def read_coco(path: Path, size_of: SizeOf) -> Labels:
+def read_coco(path: Path, images: Path) -> Labels:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: it is over the limit of {MAX_BYTES >> 30} GiB")
-    with blaming(path, "it is not a whole JSON file", MALFORMED):
+    with blaming(path, "it is neither whole COCO JSON nor a .csv of DeepLabCut's", MALFORMED):
         content = path.read_bytes()
-        labels = Labels(path, json.loads(content), changed=json.detect_encoding(content) != "utf-8")
+        labels = Labels(path, images, json.loads(content))
+    # MMPose reads the file in the locale's encoding, which only ASCII is sure to survive.
+    labels.changed = not content.isascii() or json.detect_encoding(content) != "utf-8"
     del content
-    return tidied(labels, size_of)
+    return tidied(labels)
 
 
-def tidied(labels: Labels, size_of: SizeOf) -> Labels:
+def tidied(labels: Labels) -> Labels:
     """Give each entry its proper type, and supply those that follow from the others."""
     document = labels.document
     if not isinstance(document, dict) or not isinstance(document.get("images"), list):
@@ -52,14 +52,18 @@ def tidied(labels: Labels, size_of: SizeOf) -> Labels:
         ):
             for number, person in enumerate(people, 1):
                 person["id"], labels.changed = number, True
-        pictured = {plain_id(person["image_id"]) for person in people if person.get("keypoints")}
-        _measure(labels, [image for key, image in images.items() if key in pictured], size_of)
+        poses = defaultdict(list)
+        for person in filter(lambda person: person.get("keypoints"), people):
+            poses[plain_id(person["image_id"])].append(person["keypoints"])
+        repeats = find_images(labels, images, poses)
         corners = _has_corner_boxes(people, images)
     members = defaultdict(list)
     for place, person in enumerate(tqdm(people, "Checking labels", mininterval=2, delay=2), 1):
         with blaming(labels.source, f"cannot read annotation {place} of {len(people)}", _BAD):
-            if (image := images.get(plain_id(person["image_id"]))) is None:
+            if (image := images.get(key := plain_id(person["image_id"]))) is None:
                 labels.dropped["whose image is not listed"] += 1
+            elif key in repeats:
+                labels.dropped["whose image is listed twice"] += 1
             elif (kind := _kind_of(person, kinds)) is None:
                 labels.dropped["whose category is not listed"] += 1
             else:
@@ -102,42 +106,6 @@ def _kind_of(person: dict, kinds: dict[int | str, dict]) -> dict | None:
         return kinds.get(plain_id(person["category_id"]))
     posed = [kind for kind in kinds.values() if kind.get("keypoints") or len(kinds) == 1]
     return posed[0] if len(posed) == 1 else None
-
-
-def _measure(labels: Labels, images: list[dict], size_of: SizeOf) -> None:
-    """Note each image's true size, to which MMPose clips the boxes."""
-    _tell_namesakes_apart(labels, images)
-    resized = []
-    for image in tqdm(images, "Measuring images", mininterval=2, delay=2):
-        stated = tuple(round(float(image.get(side) or 0)) for side in ("width", "height"))
-        size = size_of(image["file_name"]) or stated
-        if min(size) <= 0:
-            raise InputError(f"{labels.source}: its image {image['file_name']} is not to be found")
-        if min(stated) > 0 and size != stated:
-            resized.append((image["file_name"], *size, *stated))
-        labels.put(image, width=size[0], height=size[1])
-    if resized:
-        labels.misfit = "{} is {}×{}, but was labelled at {}×{}".format(*resized[0])
-        labels.misfit += f". {len(resized)} of the images may have been resized or turned since"
-
-
-def _tell_namesakes_apart(labels: Labels, images: list[dict]) -> None:
-    """COCO Annotator and SLEAP name an image without its folder. The first also gives a `path`."""
-
-    def repeated() -> list[str]:
-        return [name for name, n in Counter(i["file_name"] for i in images).items() if n > 1]
-
-    for image in images:
-        labels.put(image, file_name=image["file_name"].replace("\\", "/"))
-    if repeated() and all(image.get("path") for image in images):
-        top = posixpath.commonpath([posixpath.dirname(image["path"]) for image in images])
-        for image in images:
-            labels.put(image, file_name=image["path"].removeprefix(top).lstrip("/"))
-    if names := repeated():
-        labels.warn(
-            f"it lists {len(names)} of its images more than once, such as {names[0]}. If those are "
-            "different pictures, put their folders in their names"
-        )
 
 
 def _has_corner_boxes(people: list[dict], images: dict[int | str, dict]) -> bool:
@@ -249,9 +217,10 @@ def _add_category(labels: Labels, kind: dict, members: list[dict]) -> None:
                 f"{len(person['keypoints']) // 3} keypoints, but others of their kind have {count}"
             )
     links = _links(labels, kind.get("skeleton") or [], joints, count)
-    labels.categories[kind["id"]] = Category(
-        str(kind.get("name") or "person"), joints, count, links
-    )
+    name, fault = str(kind.get("name") or "person"), naming_fault(joints)
+    if len(joints) != count:
+        joints, fault = [""] * count, f"it names {len(joints)} joints, but each {name} has {count}"
+    labels.categories[kind["id"]] = Category(name, Skeleton.of(joints, links), fault)
 
 
 def _links(labels: Labels, pairs: list, joints: list[str], count: int) -> list[tuple[int, int]]:

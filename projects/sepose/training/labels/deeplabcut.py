@@ -6,13 +6,13 @@ from pathlib import Path
 from sepose.errors import MALFORMED, InputError, blaming
 from sepose.motion.results.foreign import NOBODY, deeplabcut_columns
 from sepose.motion.results.sheets import Sheet, measurement
-from sepose.training.labels.coco import SizeOf, tidied
-from sepose.training.labels.labelled import Labels
+from sepose.training.labels.coco import tidied
+from sepose.training.labels.label_file import Labels
 
 _KIND = "table of DeepLabCut's labels"
 
 
-def read_deeplabcut(path: Path, size_of: SizeOf) -> Labels:
+def read_deeplabcut(path: Path, folder: Path) -> Labels:
     sheet = Sheet(path, "scorer", _KIND)
     rows = iter(sheet)
     with blaming(path, f"it is not a {_KIND}", MALFORMED):
@@ -43,7 +43,7 @@ def read_deeplabcut(path: Path, size_of: SizeOf) -> Labels:
         "annotations": annotations,
         "categories": [{"id": 1, "name": "subject", "keypoints": joints}],
     }
-    labels = tidied(Labels(path, document), size_of)
+    labels = tidied(Labels(path, folder, document, changed=True))
     del labels.mended["whose box was missing or elsewhere"], labels.mended["with no area"]
     if has_scene:
         labels.warn(f"the points under {NOBODY!r} belong to nobody, and are left out")
