@@ -1,4 +1,4 @@
-"""The default model: BlazePose's heatmap branch, fine-tuned by `athlete_recipe`.
+"""BlazePose's heatmap branch, fine-tuned by `athlete_recipe`.
 
 Inherit from this to go on from its weights. It trains and tests on LSP, unless you say otherwise.
 """

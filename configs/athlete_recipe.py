@@ -1,16 +1,16 @@
 r"""How `athlete` is trained: from BlazePose, on LSP and COCO, with model-labelled feet and faces.
 
-It takes an hour on one core, with a DIR that holds lspet/ and coco/. Run convert_blazepose.py and
-label_with_blazepose.py from tools/, and then `sepose train athlete_recipe --data-root DIR`. Last,
-average the checkpoints with the published weights, which keeps what those knew of ordinary video:
+It takes an hour on one core, with a DIR that holds lspet/ and coco/. Run label_with_blazepose.py
+from tools/, and then `sepose train athlete_recipe --data-root DIR`. Last, average the checkpoints
+with the published weights, which keeps what those knew of ordinary video:
 
     python tools/pack_weights.py athlete work_dirs/athlete_recipe/iter_{16,18,20,22,24}00.pth \
-        --start work_dirs/blazepose.safetensors --new-joints neck head_top
+        --start blaze --new-joints neck head_top
 """
 
 _base_ = ["./athlete.py"]
 
-load_from = "work_dirs/blazepose.safetensors"
+load_from = "blaze"  # its regressor goes unused
 model = dict(head=dict(absent_logit=0, decoder=dict(smoothing=None, calibration=(1, 0))))
 
 lsp = dict(type="LSPDataset", data_root="data/lspet/", photos=(1, -501))

@@ -1,14 +1,14 @@
-"""Convert Google's published BlazePose weights, which are under Apache-2.0, for `BlazeNet`.
+"""Convert Google's published BlazePose weights, which are under Apache-2.0, for our modules.
 
-It needs `pip install tflite`, and the file `pose_landmark_full.tflite` from the mediapipe 0.10.14
-wheel (`pip install --no-deps mediapipe==0.10.14` is enough, as nothing of it is imported).
+It needs `pip install tflite`, and pose_landmark_full.tflite or pose_landmark_heavy.tflite from
+Google's npm package (`npm pack @mediapipe/pose@0.5.1675469404`).
 """
 
 import hashlib
-import importlib.util
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import tflite
@@ -21,23 +21,46 @@ from sepose.files import replacing
 from sepose.loading.configs import read_config
 from sepose.motion.skeleton import ATHLETE_JOINTS
 
-IN_WHEEL = "modules/pose_landmark/pose_landmark_full.tflite"
-SHA256 = "e9a5c5cb17f736fafd4c2ec1da3b3d331d6edbe8a0d32395855aeb2cdfd64b9f"
-# The published maps that each of our joints starts from. The neck and head_top have none of their
-# own, so they start from the middle of the shoulders, and of the eyes.
-_LEFT_MAPS = {"eye": 2, "ear": 7, "shoulder": 11, "elbow": 13, "wrist": 15, "hip": 23}
-_LEFT_MAPS |= {"knee": 25, "ankle": 27, "heel": 29, "big_toe": 31}
-MAPS = {
-    **{f"left_{part}": [index] for part, index in _LEFT_MAPS.items()},
-    **{f"right_{part}": [index + 1] for part, index in _LEFT_MAPS.items()},
+Conv = tuple[Tensor, Tensor]
+
+
+class Layout(NamedTuple):
+    """Places among a file's convs. A lateral is a pair, of which this names the first."""
+
+    model: str
+    last_of_trunk: int
+    laterals: tuple[int, ...]
+    classifier: int
+    regressor_laterals: tuple[int, ...]
+    regressor: list[int]
+
+
+LAYOUTS = {  # by the file's SHA-256
+    "e9a5c5cb17f736fafd4c2ec1da3b3d331d6edbe8a0d32395855aeb2cdfd64b9f": Layout(
+        "blaze", 54, (12, 20, 40, 55), 68, (69,), [*range(71, 93)]
+    ),
+    "59e42d71bcd44cbdbabc419f0ff76686595fd265419566bd4009ef703ea8e1fe": Layout(
+        "blaze-heavy",
+        100,
+        (18, 32, 72, 101),
+        160,
+        (34, 74, 161),
+        [103, 104, *range(116, 160), *range(163, 195)],
+    ),
+}
+_MASK_LATERAL, _LANDMARKS, _AXIS = 4, 39, [33, 34]
+# The published landmarks of each of our joints. The neck and head_top have none of their own, so
+# they get the middle of the shoulders, and of the eyes.
+_LEFT = {"eye": 2, "ear": 7, "shoulder": 11, "elbow": 13, "wrist": 15, "hip": 23}
+_LEFT |= {"knee": 25, "ankle": 27, "heel": 29, "big_toe": 31}
+SOURCES = {
+    **{f"left_{part}": [index] for part, index in _LEFT.items()},
+    **{f"right_{part}": [index + 1] for part, index in _LEFT.items()},
     **{"right_eye": [5], "nose": [0], "neck": [11, 12], "head_top": [2, 5]},
 }
-# Among the file's convs: where each lateral's pair starts, the classifier, and the trunk's last.
-_LATERALS, _CLASSIFIER, _LAST_OF_TRUNK = (12, 20, 40, 55), 68, 54
-_SEGMENTATION_LATERAL = 4
 
 
-def published_convs(file: bytes) -> list[tuple[Tensor, Tensor]]:
+def published_convs(file: bytes) -> list[Conv]:
     """The weight and the bias of each conv, in the file's order and torch's layout."""
     model = tflite.Model.GetRootAsModel(file, 0)
     graph, constants, convs = model.Subgraphs(0), {}, []
@@ -53,43 +76,57 @@ def published_convs(file: bytes) -> list[tuple[Tensor, Tensor]]:
     return convs
 
 
-def converted(file: bytes) -> nn.Module:
-    """The `athlete` model, with the published weights."""
+def converted(file: bytes, layout: Layout) -> nn.Module:
+    """The layout's model, with the published weights."""
     convs = published_convs(file)
-    branches = {first + n for first in (_SEGMENTATION_LATERAL, *_LATERALS) for n in (0, 1)}
-    trunk = [convs[index] for index in range(_LAST_OF_TRUNK + 1) if index not in branches]
-    laterals = [convs[first + n] for first in _LATERALS for n in (0, 1)]
-    classifier = tuple(
-        torch.stack([values[MAPS[joint]].mean(0) for joint in ATHLETE_JOINTS])
-        for values in convs[_CLASSIFIER]
-    )
-    model = load_model(read_config("athlete"), device="cpu")
+
+    def pairs(*firsts: int) -> list[int]:
+        return [first + n for first in firsts for n in (0, 1)]
+
+    def by_landmark(values: Tensor) -> Tensor:
+        return values.unflatten(0, (_LANDMARKS, -1))
+
+    def for_joints(*outputs: Tensor) -> Tensor:
+        rows = torch.cat(list(map(by_landmark, outputs)), 1)
+        return torch.cat([rows[SOURCES[joint]].mean(0) for joint in ATHLETE_JOINTS])
+
+    branches = pairs(_MASK_LATERAL, *layout.laterals, *layout.regressor_laterals)
+    trunk = [index for index in range(layout.last_of_trunk + 1) if index not in branches]
+    landmarks, metres, flag = convs[-3:]
+    ordered = [
+        *(convs[index] for index in [*trunk, *pairs(*layout.laterals)]),
+        map(for_joints, convs[layout.classifier]),
+        *(convs[index] for index in [*pairs(*layout.regressor_laterals), *layout.regressor]),
+        map(for_joints, landmarks, metres),
+        (
+            torch.cat([by_landmark(values)[_AXIS, :2].flatten(0, 1), own])
+            for values, own in zip(landmarks, flag, strict=True)
+        ),
+    ]
+    model = load_model(read_config(layout.model), device="cpu")
     layers = [layer for layer in model.modules() if isinstance(layer, nn.Conv2d)]
-    for layer, (weight, bias) in zip(layers, [*trunk, *laterals, classifier], strict=True):
+    for layer, (weight, bias) in zip(layers, ordered, strict=True):
         layer.load_state_dict({"weight": weight, "bias": bias})
     return model
 
 
-def installed_file() -> Path | None:
-    """The published file, if mediapipe is installed."""
-    spec = importlib.util.find_spec("mediapipe")
-    return Path(spec.origin).parent / IN_WHEEL if spec and spec.origin else None
-
-
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("tflite", type=Path, nargs="?", default=installed_file())
-    parser.add_argument("-o", "--output", default="work_dirs/blazepose.safetensors")
+    parser.add_argument("tflite", type=Path)
+    parser.add_argument("-o", "--output", required=True, metavar="WEIGHTS.safetensors")
     options = parser.parse_args()
-    if not (options.tflite and options.tflite.is_file()):
-        sys.exit(f"{options.tflite or IN_WHEEL}: no such file. It comes with mediapipe 0.10.14")
+    if not options.tflite.is_file():
+        sys.exit(f"{options.tflite}: no such file")
     file = options.tflite.read_bytes()
-    if hashlib.sha256(file).hexdigest() != SHA256:
-        sys.exit(f"{options.tflite}: it is not the {Path(IN_WHEEL).name} of mediapipe 0.10.14")
-    weights = {name: values.contiguous() for name, values in converted(file).state_dict().items()}
-    with replacing(options.output) as partial:
-        save_file(weights, partial, {"version": "1"})
-    print(f"Wrote {options.output}")
+    layout = LAYOUTS.get(hashlib.sha256(file).hexdigest())
+    if layout is None:
+        sys.exit(f"{options.tflite}: it is neither of the two files that --help names")
+    state = converted(file, layout).state_dict()
+    with replacing(options.output) as partial:  # they were published in half precision
+        save_file(
+            {name: t.half().contiguous() for name, t in state.items()}, partial, {"version": "1"}
+        )
+    print(f"Wrote {options.output}, for {layout.model}")
 
 
 if __name__ == "__main__":

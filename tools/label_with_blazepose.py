@@ -18,6 +18,7 @@ from sepose import load_model
 from sepose.datasets.athlete import MODEL_LABELS_VERSION, label_key
 from sepose.engine.cpu import reuse_freed_memory
 from sepose.files import replacing
+from sepose.loading.checkpoints import read_checkpoint
 from sepose.loading.configs import read_config
 from sepose.loading.data_paths import move_data_root
 from sepose.motion.framing import rotation, trunk, turn_of
@@ -77,7 +78,8 @@ def main() -> None:
     reuse_freed_memory()
     cfg = read_config("athlete_recipe")
     move_data_root(cfg, parser.parse_args().data_root)
-    model = load_model(cfg, cfg.load_from)
+    model = load_model(cfg, "athlete")
+    model.load_state_dict(read_checkpoint(cfg.load_from), strict=False)  # all but the regressor
     model.test_cfg["flip_test"] = False
     training = cfg.train_dataloader.dataset
     load, _, *crop = cfg.test_dataloader.dataset.pipeline

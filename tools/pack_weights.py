@@ -8,6 +8,7 @@ from safetensors.torch import save_file
 
 from sepose import load_model
 from sepose.files import replacing
+from sepose.loading.checkpoints import read_checkpoint
 from sepose.loading.sources import SHIPPED_WEIGHTS
 
 if __name__ == "__main__":
@@ -21,7 +22,9 @@ if __name__ == "__main__":
     add("-o", "--output", type=Path, help="by default, the package's own file")
     options = parser.parse_args()
     states = [load_model(options.model, path, "cpu").state_dict() for path in options.checkpoints]
-    start = load_model(options.model, options.start, "cpu") if options.start else None
+    start = load_model(options.model, device="cpu") if options.start else None
+    if start:  # those weights may have more layers, as blaze's have
+        start.load_state_dict(read_checkpoint(options.start), strict=False)
     packed = {}
     for name, first in states[0].items():
         mean = torch.stack([state[name] for state in states]).double().mean(0)

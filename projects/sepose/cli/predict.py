@@ -21,6 +21,7 @@ from sepose.motion.jobs.index import write_index
 from sepose.motion.jobs.prediction import Job
 from sepose.motion.media.photos import is_image, is_still
 from sepose.motion.results.claiming import claiming
+from sepose.shipped import DEFAULT_MODEL
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,9 +30,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("-o", "--output", type=Path, required=True, metavar="OUT", help="a folder")
     add(
         "--model",
-        help="athlete (the default), starter, a config, an alias such as body26, or an ONNX file",
+        default=DEFAULT_MODEL,
+        help="blaze, blaze-heavy, athlete, starter, a config, an alias such as body26, or an ONNX "
+        "file (default: %(default)s)",
     )
-    weights = "the model's weights, unless MMPose publishes them; with no --model, the starter's"
+    weights = "the model's weights, unless they are shipped or MMPose publishes them"
     add("--checkpoint", metavar="FILE", help=weights)
     add("--detector", default="detr", help="an mmdet config; the default is the built-in DETR")
     add("--detector-checkpoint", metavar="FILE")
@@ -54,7 +57,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--capture-fps", type=float, metavar="FPS", help="the rate at which slow motion was filmed")
     add("--device", help="by default, the GPU if there is one")
     add("--runtime", choices=RUNTIMES, default="auto", help="by default, the fastest installed")
-    every = "the most between detections (default: no limit for athlete, and otherwise 15)"
+    every = "the most between detections (default: no limit for blaze and athlete, else 15)"
     add("--detect-every", type=int, metavar="FRAMES", help=every)
     add("--min-score", type=float, help="a joint that scores less is missing (default: by model)")
     add("--person-score", type=float, help="what a new person's box must score (DETR: 0.8)")
@@ -116,10 +119,8 @@ def _run_batch(job: Job, inputs: dict[Path, Path], options: Namespace) -> None:
 
 
 def _predictor(options: Namespace) -> Predictor:
-    # Weights with no model have always meant the starter's.
-    model = options.model or ("starter" if options.checkpoint else "athlete")
     predictor = Predictor(
-        model,
+        options.model,
         options.checkpoint,
         detector=options.detector,
         detector_checkpoint=options.detector_checkpoint,
@@ -131,6 +132,6 @@ def _predictor(options: Namespace) -> Predictor:
         person_score=options.person_score,
     )
     predictor.describe(detecting=options.box is None)  # a bad detector fails once, not per file
-    if model == "starter":
-        print("The starter model is small, and has no feet. For analysis, use --model athlete.")
+    if options.model == "starter":
+        print("The starter model is small, and has no feet. For analysis, leave out --model.")
     return predictor

@@ -10,13 +10,14 @@ from torch import Tensor, nn
 
 from sepose.deploy.tracing import BATCH, trace
 from sepose.errors import BAD_CONFIG, InputError, blaming
-from sepose.models import BlazeHead, SSPHead, SteadyHead
+from sepose.models import BlazeHead, BlazePoseHead, SSPHead, SteadyHead
 from sepose.motion.inference.runtimes import open_session
 
 # The one method through which each head's `predict` reaches its layers. Subclasses come first.
 _HEAD_STEPS = {
     SSPHead: "sampled_maps",
     SteadyHead: "logits",
+    BlazePoseHead: "outputs",
     BlazeHead: "logits",
     **dict.fromkeys(
         (heads.HeatmapHead, heads.RegressionHead, heads.RTMCCHead, heads.RTMWHead, heads.SimCCHead),

@@ -9,6 +9,7 @@ from typing import Any
 
 import cv2
 import numpy as np
+import onnx
 import torch
 from mmengine.structures import InstanceData
 from mmpose.structures import PoseDataSample
@@ -47,10 +48,10 @@ def graphs_for(head: Any, model: Any, inputs: Sequence[Tensor]) -> Graphs:
     size = np.array(facts.input_size)
     inputs = inputs or rendered_crops(size, RENDERED_CROPS)
     crops = torch.stack(list(inputs)).permute(0, 2, 3, 1).contiguous()
-    graph = trace(KeypointGraph(model, facts), {"crops": crops[:2]}, ["keypoints", "scores"])
+    graph = trace(KeypointGraph(model, facts), {"crops": crops[:2]}, facts.outputs)
     session, exported, reference = open_session(graph, "onnxruntime"), [], []
     for batch in tqdm(crops.split(CHECK_BATCH), "Checking", delay=2):
-        exported.append(np.dstack(session(batch.numpy())))
+        exported.append(np.dstack(session(batch.numpy())[:2]))
         reference += usual_prediction(model, batch, size - facts.use_udp)
     agreement = Agreement.between(
         np.concatenate(exported), np.array(reference), isinstance(head, SSPHead)
@@ -60,8 +61,6 @@ def graphs_for(head: Any, model: Any, inputs: Sequence[Tensor]) -> Graphs:
 
 def export(model: Any, output: Path, inputs: Sequence[Tensor], overwrite: bool) -> str:
     """Write the model's graphs, or nothing if they disagree with it. Returns what to report."""
-    import onnx
-
     with blaming(model.cfg.filename, "cannot export it", BAD_CONFIG):
         graphs = graphs_for(model.head, model, inputs)
     if not graphs.agrees:
@@ -70,13 +69,31 @@ def export(model: Any, output: Path, inputs: Sequence[Tensor], overwrite: bool) 
     for path in paths:
         require_free(path, overwrite)
     joints = list(model.dataset_meta["keypoint_id2name"].values())
-    facts = {"version": FORMAT_VERSION, "joints": joints, **graphs.metadata}
     for path, graph in zip(paths, graphs.models.values(), strict=True):
-        proto = onnx.load_from_string(graph)
-        onnx.helper.set_model_props(proto, {key: json.dumps(fact) for key, fact in facts.items()})
-        with replacing(path) as partial:
-            partial.write_bytes(proto.SerializeToString())
+        _write(onnx.load_from_string(graph), {"joints": joints, **graphs.metadata}, path)
     return f"Under ONNX Runtime, {graphs.verdict}.\nWrote {' and '.join(map(str, paths))}"
+
+
+def export_without_weights(model: Any, output: Path) -> None:
+    """Write a graph for one crop, which `open_onnx_model` fills from the model's checkpoint."""
+    facts = facts_of(model)
+    crop = torch.zeros(1, *facts.input_size[::-1], 3, dtype=torch.uint8)
+    traced = trace(KeypointGraph(model, facts), {"crops": crop}, facts.outputs, {})
+    proto = onnx.load_from_string(traced)
+    renamed = {f"model.{name}": name for name in model.state_dict()}
+    for tensor in proto.graph.initializer:
+        if tensor.name in renamed:
+            tensor.name, tensor.raw_data = renamed[tensor.name], b""
+    for node in proto.graph.node:
+        node.input[:] = [renamed.get(name, name) for name in node.input]
+    _write(proto, asdict(facts), output)
+
+
+def _write(proto: onnx.ModelProto, facts: dict, path: Path) -> None:
+    stored = {"version": FORMAT_VERSION, **facts}
+    onnx.helper.set_model_props(proto, {key: json.dumps(fact) for key, fact in stored.items()})
+    with replacing(path) as partial:
+        partial.write_bytes(proto.SerializeToString())
 
 
 def rendered_crops(size: Sequence[int] | np.ndarray, count: int) -> list[Tensor]:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from sepose.codecs import GDPEHeatmap
 from sepose.errors import InputError
-from sepose.models import SSPHead
+from sepose.models import BlazePoseHead, SSPHead
 from sepose.motion.inference.posing import PoseFacts
 from sepose.ops.circular import centre_peaks
 from sepose.ops.rivals import keep_expected_peak
@@ -34,6 +34,7 @@ class KeypointGraph(nn.Module):
     """(B, H, W, 3) BGR crops to (B, K, 2) crop pixels and (B, K) scores.
 
     Given where each joint is `expected`, as (B, K, 2) shares of the crop, it chooses among peaks.
+    A `BlazePoseHead` does not, and gives the rest of its `Estimate` too.
     """
 
     def __init__(self, model: Any, facts: PoseFacts) -> None:
@@ -53,7 +54,7 @@ class KeypointGraph(nn.Module):
         flips = model.dataset_meta["flip_indices"]
         self.samples = [PoseDataSample(metainfo={"flip_indices": flips, "input_size": size})]
 
-    def forward(self, crops: Tensor, expected: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    def forward(self, crops: Tensor, expected: Tensor | None = None) -> tuple[Tensor, ...]:
         images = normalised(crops, self.model.data_preprocessor)
         options = {**self.model.test_cfg, "output_heatmaps": False}
         feats = self.model.extract_feat(images)
@@ -62,6 +63,8 @@ class KeypointGraph(nn.Module):
             backward = torch.arange(self.size[0] - 1, -1, -1, device=images.device)
             feats = [feats, self.model.extract_feat(images.index_select(3, backward))]
         head = self.model.head
+        if isinstance(head, BlazePoseHead):
+            return tuple(head.estimate(feats, self.samples[0].flip_indices, options))
         if isinstance(head, SSPHead):  # its maps have been moved, so `expected` does not apply
             maps, offset = head.predicted_maps(feats, self.samples, options)
             centred, shift = centre_peaks(maps)

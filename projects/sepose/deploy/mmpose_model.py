@@ -31,9 +31,9 @@ from sepose.loading.configs import (
 from sepose.loading.model_checks import WARPS, prediction_warp
 from sepose.loading.models import load_model
 from sepose.loading.sources import SHIPPED_WEIGHTS, local_checkpoint
-from sepose.models import SSPHead
+from sepose.models import BlazePoseHead, SSPHead
 from sepose.motion.framing import rotation
-from sepose.motion.inference.posing import BATCH_SIZE, CropModel, PoseFacts
+from sepose.motion.inference.posing import BATCH_SIZE, PoseFacts, crop_model
 from sepose.motion.inference.runtimes import Session, choose_runtime, compile_for, open_crop_by_crop
 from sepose.motion.protocols import PoseModel
 from sepose.motion.skeleton import Skeleton
@@ -58,7 +58,7 @@ class PipelineModel:
     def __call__(
         self, image: np.ndarray, boxes: np.ndarray, turns: np.ndarray, expected: np.ndarray
     ) -> np.ndarray:
-        poses = np.empty((len(boxes), len(self.skeleton), 3))
+        poses = np.empty((len(boxes), len(self.skeleton), 3 + self._facts.sees_body))
         for start in range(0, len(boxes), BATCH_SIZE):
             batch = range(len(boxes))[start : start + BATCH_SIZE]
             crops = pseudo_collate([self._crop(image, boxes[n], turns[n]) for n in batch])
@@ -67,7 +67,10 @@ class PipelineModel:
                 _require_joints(self._model, found.keypoints.shape[1], self._facts)
                 # MMPose takes keypoints back to the image as if no box were turned.
                 points = (found.keypoints[0, :, :2] - centre) @ rotation(turns[n]).T
-                poses[n] = np.column_stack([centre + points, found.keypoint_scores[0]])
+                poses[n, :, :3] = np.column_stack([centre + points, found.keypoint_scores[0]])
+                if self._facts.sees_body:
+                    zoom = result.input_scale[0] / result.input_size[0]
+                    poses[n, :, 3] = found.keypoint_depths[0] * zoom
         return poses
 
     def describe(self) -> dict:
@@ -122,11 +125,13 @@ def load_mmpose_model(
     runtime = choose_runtime(wanted, place)
     record = {"model": cfg.filename, "checkpoint": str(path), "device": str(place)}
     whole = steady and _is_one_graph(model, facts)
-    chooses = cfg.get("choose_expected_peak", True) and not isinstance(model.head, SSPHead)
+    chooses = cfg.get("choose_expected_peak", True) and not isinstance(
+        model.head, SSPHead | BlazePoseHead
+    )
     try:
         if whole and key:
             record["runtime"] = runtime
-            return CropModel(_converted(model, facts, chooses, record, key), facts, record)
+            return crop_model(_converted(model, facts, chooses, record, key), facts, record)
         if runtime != "torch":
             model = accelerated_pose(model, facts.input_size, runtime)
     except InputError as error:
@@ -138,7 +143,7 @@ def load_mmpose_model(
     if not whole:
         return PipelineModel(model, facts, record)
     session = torch_session(KeypointGraph(model, facts), 1 + chooses)
-    return CropModel(session, facts, record)
+    return crop_model(session, facts, record)
 
 
 def _steady(model: Any, facts: PoseFacts) -> None:
@@ -157,7 +162,7 @@ def _is_one_graph(model: Any, facts: PoseFacts) -> bool:
         return False
     crops = _probe(facts, 1)
     try:
-        found = np.dstack(torch_session(KeypointGraph(model, facts))(crops.numpy()))
+        found = np.dstack(torch_session(KeypointGraph(model, facts))(crops.numpy())[:2])
     except BAD_CONFIG:  # another decoder, or a user's head that predicts in a way of its own
         return False
     _require_joints(model, found.shape[1], facts)
@@ -174,9 +179,9 @@ def _converted(model: Any, facts: PoseFacts, chooses: bool, record: dict, key: s
     first = {name: tensor[:1] for name, tensor in inputs.items()}
     arrays = [tensor.numpy() for tensor in inputs.values()]
     with blaming(model.cfg.filename, f"{runtime} cannot run it", BAD_CONFIG):
-        compiled = compile_for(trace(graph, first, ["keypoints", "scores"], {}), runtime)
+        compiled = compile_for(trace(graph, first, facts.outputs, {}), runtime)
         session, exact = open_crop_by_crop(compiled, runtime), torch_session(graph, len(arrays))
-        if not _agree(np.dstack(session(*arrays)), np.dstack(exact(*arrays))):
+        if not _agree(np.dstack(session(*arrays)[:2]), np.dstack(exact(*arrays)[:2])):
             raise ValueError("its results differ from PyTorch's")
     parts = [*model.modules(), model.head.decoder]
     if {type(part).__module__.partition(".")[0] for part in parts} <= _KNOWN_CODE:

@@ -12,9 +12,10 @@ from sepose.files import digest
 from sepose.loading.sources import SHIPPED_WEIGHTS, local_checkpoint
 from sepose.motion.inference.detectors import BUILT_IN, FunctionDetector
 from sepose.motion.inference.onnx_file import open_onnx_model
-from sepose.motion.inference.posing import CropModel, FunctionModel, PoseFacts
+from sepose.motion.inference.posing import FunctionModel, PoseFacts, crop_model
 from sepose.motion.inference.runtimes import choose_runtime, open_crop_by_crop
 from sepose.motion.protocols import Detector, PoseModel
+from sepose.shipped import SHIPPED, SHIPPED_GRAPHS
 
 # Our source that a converted model depends on.
 _POSE_SOURCE = (
@@ -44,7 +45,7 @@ def open_pose_model(
     """The model that the arguments of `Predictor` name.
 
     With `steady`, it crops without aliasing, decodes Gaussian heatmaps by GDPE, and settles rival
-    peaks by where each joint is expected. Without, it runs MMPose's own pipeline.
+    peaks by where each joint is expected. Without, a config runs in MMPose's own pipeline.
     """
     is_onnx = not callable(model) and Path(model).suffix.lower() == ".onnx"
     if checkpoint and (is_onnx or callable(model)):
@@ -106,6 +107,12 @@ def _open_config(
 ) -> PoseModel:
     runtime = choose_runtime(wanted, device or _default_device())
     key, cfg, settings = None, None, str(model)
+    is_shipped_graph = settings in SHIPPED_GRAPHS and checkpoint in (None, settings)
+    if is_shipped_graph and runtime in ("onnxruntime", "openvino"):
+        # The two run these equally fast, and OpenVINO takes three times as long to open them.
+        runtime = "onnxruntime" if wanted == "auto" else runtime
+        graph, weights = SHIPPED_GRAPHS[settings], SHIPPED_WEIGHTS[settings]
+        return open_onnx_model(graph, "cpu", runtime, weights, str(SHIPPED / f"{model}.py"))
     if str(model) in SHIPPED_WEIGHTS:
         checkpoint = checkpoint or model
     if Path(model).is_file():  # only MMEngine can tell what a user's config inherits
@@ -117,7 +124,7 @@ def _open_config(
         key = cache.key_for(runtime, _POSE_SOURCE, "**/*", settings, _weights(checkpoint))
         if entry := cache.fetch(key):
             session = open_crop_by_crop(entry.compiled, runtime)
-            return CropModel(session, PoseFacts(**entry.facts), entry.record)
+            return crop_model(session, PoseFacts(**entry.facts), entry.record)
     from sepose.deploy.mmpose_model import load_mmpose_model, named_config
 
     return load_mmpose_model(cfg or named_config(model), checkpoint, device, wanted, steady, key)
@@ -128,6 +135,7 @@ def _default_device() -> str:
     try:
         if not os.path.exists("/dev/kfd"):  # AMD's
             ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+        import mmpose  # noqa: F401
         import torch
     except (OSError, ImportError):
         return "cpu"

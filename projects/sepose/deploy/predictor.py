@@ -8,15 +8,16 @@ from pathlib import Path
 from sepose.deploy.opening import open_detector, open_pose_model
 from sepose.errors import InputError
 from sepose.motion.predictor import BasePredictor
+from sepose.shipped import DEFAULT_MODEL
 
 
 class Predictor(BasePredictor):
     """A pose model and a person detector, loaded once, for any number of videos.
 
     Args:
-        model: 'athlete', 'starter', a top-down config, one of MMPose's aliases such as 'body26',
-            an exported ONNX file, or a function from a BGR image and (N, 4) boxes to (N, K, 3)
-            x, y and score.
+        model: 'blaze', 'blaze-heavy', 'athlete', 'starter', a top-down config, one of MMPose's
+            aliases such as 'body26', an exported ONNX file, or a function from a BGR image and
+            (N, 4) boxes to (N, K, 3) x, y and score.
         checkpoint: by default, a shipped model's own, or that which MMPose has published.
         joints, links: a function's K names, and the pairs of their numbers that a drawing joins.
         detector: 'detr', an mmdet config, or a function from a BGR image to (N, 5) boxes and
@@ -26,14 +27,14 @@ class Predictor(BasePredictor):
             fastest of the first three that is installed.
         steady: if false, each frame is detected, cropped and decoded afresh, as MMPose would.
         detect_every: the most frames from one detection to the next. By default 15, or no
-            limit for a model such as 'athlete', whose crop follows its own pose.
+            limit for a model such as 'blaze', whose crop follows its own pose.
         min_score: a joint that scores less counts as not seen. By default, the model's own.
         person_score: what a box must score to be a new person.
     """
 
     def __init__(
         self,
-        model: str | Path | Callable = "starter",
+        model: str | Path | Callable = DEFAULT_MODEL,
         checkpoint: str | Path | None = None,
         *,
         joints: Sequence[str] | None = None,

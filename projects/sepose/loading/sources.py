@@ -13,9 +13,11 @@ from safetensors import SafetensorError, safe_open
 
 from sepose.errors import MALFORMED, InputError, blaming
 from sepose.files import digest, replacing
-from sepose.shipped import PACKAGE
+from sepose.shipped import PACKAGE, SHIPPED_GRAPHS
 
-SHIPPED_WEIGHTS = {name: PACKAGE / f"{name}.safetensors" for name in ("starter", "athlete")}
+SHIPPED_WEIGHTS = {
+    name: PACKAGE / f"{name}.safetensors" for name in (*SHIPPED_GRAPHS, "athlete", "starter")
+}
 
 HUB = "hf://"
 URL = ("http://", "https://")

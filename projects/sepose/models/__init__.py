@@ -4,6 +4,7 @@ from sepose.models.aps_resnet import APSResNet
 from sepose.models.aps_unet_head import APSUNetHead
 from sepose.models.blaze_head import BlazeHead
 from sepose.models.blaze_net import BlazeNet
+from sepose.models.blaze_pose_head import BlazePoseHead
 from sepose.models.blur_resnet import BlurResNet
 from sepose.models.multi_crop import MultiCropPoseEstimator
 from sepose.models.ssp_head import SSPHead
@@ -15,6 +16,7 @@ __all__ = [
     "APSUNetHead",
     "BlazeHead",
     "BlazeNet",
+    "BlazePoseHead",
     "BlurResNet",
     "MultiCropPoseEstimator",
     "SSPHead",

@@ -40,16 +40,20 @@ class BlazeHead(ProbabilityHead):
         self.laterals = nn.ModuleList(
             nn.Sequential(depthwise(width), pointwise(width, channels)) for width in in_channels
         )
+        self.upsample = nn.Upsample(scale_factor=2, mode="bilinear")
         self.classifier = nn.Conv2d(channels, out_channels, 1)
         self.to(memory_format=torch.channels_last)
 
-    def logits(self, feats: Sequence[Tensor]) -> Tensor:
-        """The last conv's maps, as the published network gives them."""
+    def merged(self, feats: Sequence[Tensor]) -> Tensor:
+        """The sum of the levels, at the finest one's stride."""
         merged = self.laterals[-1](feats[-1])
         for level in reversed(range(len(feats) - 1)):
-            coarse = F.interpolate(merged, scale_factor=2, mode="bilinear")
-            merged = coarse + self.laterals[level](feats[level])
-        return self.classifier(merged)
+            merged = self.upsample(merged) + self.laterals[level](feats[level])
+        return merged
+
+    def logits(self, feats: Sequence[Tensor]) -> Tensor:
+        """The last conv's maps, as the published network gives them."""
+        return self.classifier(self.merged(feats))
 
     def _log_probabilities(self, feats: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         # The floor keeps the chances from being denormal numbers, on which a CPU is very slow.

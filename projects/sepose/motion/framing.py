@@ -27,6 +27,13 @@ def trunk(points: np.ndarray, joints: Sequence[str]) -> np.ndarray:
     return shoulders - hips
 
 
+def box_of_axis(axis: np.ndarray) -> tuple[np.ndarray, float]:
+    """The square and its turn that are centred on one of (2, 2) points, with the other on top."""
+    middle, top = axis
+    reach = max(float(np.hypot(*(top - middle))), 1)
+    return np.concatenate([middle - reach, middle + reach]), turn_of(top - middle)
+
+
 def turn_of(up: np.ndarray) -> float:
     """The turn of a box whose top lies in the direction `up`."""
     return float(np.degrees(np.arctan2(up[0], -up[1])))

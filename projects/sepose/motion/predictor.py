@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -26,11 +26,20 @@ class Person:
         keypoints: (K, 2) pixels of the upright frame, NaN for a joint that was not seen.
         scores: (K,), on the model's own scale.
         filtered: `keypoints` after the One-Euro filter, if one was asked for.
+        depths: (K,) z in the same pixels, if the model sees depth. It grows away from the camera,
+            from 0 between the hips.
     """
 
     keypoints: np.ndarray
     scores: np.ndarray
     filtered: np.ndarray | None = None
+    depths: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, seen: np.ndarray, pose: np.ndarray) -> "Person":
+        """From (K, 2) keypoints, and the (K, 3 or 4) pose whose seen joints they are."""
+        depths = np.where(np.isnan(seen[:, 0]), np.nan, pose[:, 3]) if pose.shape[1] > 3 else None
+        return cls(seen, pose[:, 2], depths=depths)
 
 
 @dataclass(frozen=True)
@@ -131,7 +140,7 @@ class BasePredictor:
             for track in follow(image, time):
                 points = track.seen
                 if not np.isnan(points).all() and person in (None, track.person):
-                    people[track.person] = Person(points, track.pose[:, 2])
+                    people[track.person] = Person.of(points, track.pose)
             yield PoseFrame(number, time, image, people, follow.cut)
 
     def describe(self, detecting: bool) -> dict:
@@ -210,7 +219,7 @@ def _filtered(frames: Iterator[PoseFrame], hertz: float) -> Iterator[PoseFrame]:
             smooth = filters[number][1] if number in filters else OneEuro(hertz, len(person.scores))
             filters[number] = frame.time, smooth
             filtered = smooth(frame.time, person.keypoints)
-            frame.people[number] = Person(person.keypoints, person.scores, filtered)
+            frame.people[number] = replace(person, filtered=filtered)
         gap = TrackerSettings.max_gap
         filters = {n: kept for n, kept in filters.items() if frame.time - kept[0] <= gap}
         yield frame

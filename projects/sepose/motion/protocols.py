@@ -1,6 +1,6 @@
 """All that tracking knows of a pose model and of a detector."""
 
-from typing import Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class PoseModel(Protocol):
     def __call__(
         self, image: np.ndarray, boxes: np.ndarray, turns: np.ndarray, expected: np.ndarray
     ) -> np.ndarray:
-        """(N, K, 3) x, y and score, in the pixels of a BGR `image`.
+        """(N, K, 3) x, y and score, or (N, K, 4) with z, in the pixels of a BGR `image`.
 
         Args:
             boxes: (N, 4) x1, y1, x2, y2, tight round each person. The model adds its own margin.
@@ -35,6 +35,23 @@ class PoseModel(Protocol):
 
     def describe(self) -> dict:
         """What a run's record says of the model."""
+        ...
+
+
+class Sighting(NamedTuple):
+    """What a `FramingModel` makes of N boxes, in the image's pixels."""
+
+    poses: np.ndarray  # (N, K, 4)
+    axes: np.ndarray  # (N, 2, 2) each body's hips, and a point above its head
+    presence: np.ndarray  # (N,) the chance that anybody is in the box
+
+
+@runtime_checkable
+class FramingModel(PoseModel, Protocol):
+    """Also says whether anybody is there, and how to frame them. `box_of_axis` gives that box."""
+
+    def sight(self, image: np.ndarray, boxes: np.ndarray, turns: np.ndarray) -> Sighting:
+        """With the arguments of a call."""
         ...
 
 

@@ -10,11 +10,14 @@ from sepose.errors import InputError, require_choice
 from sepose.motion.framing import rotation
 from sepose.motion.inference.runtimes import Session
 from sepose.motion.media.warping import smooth_warp
+from sepose.motion.protocols import Sighting
 from sepose.motion.skeleton import Skeleton
 
 MIN_SCORE = 0.2  # of a heatmap's peak
 PADDING = 1.25
 BATCH_SIZE = 16
+OUTPUTS = ("keypoints", "scores")
+BODY_OUTPUTS = ("depths", "axis", "presence")
 KERNELS = {"lanczos": cv2.INTER_LANCZOS4, "linear": cv2.INTER_LINEAR}
 
 
@@ -28,6 +31,7 @@ class PoseFacts:
         use_udp: whether that extent spans W − 1 pixels of the crop, and not W.
         crop_kernel: one of `KERNELS`. The first is sharper, and far slower.
         subject: 'person', or else what the boxes must hold, such as 'hand' or 'animal'.
+        sees_body: whether the network gives `BODY_OUTPUTS` after its keypoints and scores.
     """
 
     joints: list[str]
@@ -39,9 +43,14 @@ class PoseFacts:
     framed_by_pose: bool = False
     crop_kernel: str = "lanczos"
     subject: str = "person"
+    sees_body: bool = False
 
     def __post_init__(self) -> None:
         require_choice("crop_kernel", self.crop_kernel, KERNELS)
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return OUTPUTS + BODY_OUTPUTS * self.sees_body
 
 
 class CropModel:
@@ -62,26 +71,39 @@ class CropModel:
     def __call__(
         self, image: np.ndarray, boxes: np.ndarray, turns: np.ndarray, expected: np.ndarray
     ) -> np.ndarray:
-        poses = np.empty((len(boxes), len(self.skeleton), 3))
-        for start in range(0, len(boxes), BATCH_SIZE):
-            part = slice(start, start + BATCH_SIZE)
-            poses[part] = self._posed(image, boxes[part], turns[part], expected[part])
-        return poses
+        if not len(boxes):
+            return np.empty((0, len(self.skeleton), 3))
+        return np.dstack(self._outputs(image, boxes, turns, expected))
 
     def describe(self) -> dict:
         return {**self._record, "subject": self._facts.subject}
 
-    def _posed(
+    def _outputs(self, image: np.ndarray, *people: np.ndarray) -> list[np.ndarray]:
+        """The network's outputs for boxes, turns and expected joints, in the image's pixels."""
+        batches = (
+            self._batch(image, *(own[start : start + BATCH_SIZE] for own in people))
+            for start in range(0, len(people[0]), BATCH_SIZE)
+        )
+        return [np.concatenate(parts, dtype=float) for parts in zip(*batches, strict=True)]
+
+    def _batch(
         self, image: np.ndarray, boxes: np.ndarray, turns: np.ndarray, expected: np.ndarray
-    ) -> np.ndarray:
+    ) -> list[np.ndarray]:
         centres = (boxes[:, None, :2] + boxes[:, None, 2:]) / 2
         axes = np.array([rotation(turn).T for turn in turns])  # as rows
         sides = np.maximum(boxes[:, None, 2:] - boxes[:, None, :2], 1)
         extents = self._facts.padding * (sides / self._size).max(-1, keepdims=True) * self._size
+
+        def in_image(points: np.ndarray) -> np.ndarray:
+            return centres + ((points / self._span - 0.5) * extents) @ axes
+
         crops = [self._crop(image, *box) for box in zip(centres, extents, axes, strict=True)]
         shares = (expected - centres) @ axes.transpose(0, 2, 1) / extents + 0.5
-        keypoints, scores = self._network(np.stack(crops), shares.astype(np.float32))
-        return np.dstack([centres + ((keypoints / self._span - 0.5) * extents) @ axes, scores])
+        keypoints, scores, *body = self._network(np.stack(crops), shares.astype(np.float32))
+        if body:
+            depths, axis, presence = body
+            body = [depths * extents[..., 0] / self._span[0], in_image(axis), presence]
+        return [in_image(keypoints), scores, *body]
 
     def _crop(
         self, image: np.ndarray, centre: np.ndarray, extent: np.ndarray, axes: np.ndarray
@@ -90,6 +112,29 @@ class CropModel:
         matrix = np.column_stack([linear, self._span / 2 - linear @ centre[0]])
         kernel = KERNELS[self._facts.crop_kernel]
         return smooth_warp(image, matrix, (width, height), centre[0], extent[0], kernel)
+
+
+class BodyModel(CropModel):
+    """A `FramingModel`, from a network that `sees_body`."""
+
+    def __call__(
+        self, image: np.ndarray, boxes: np.ndarray, turns: np.ndarray, expected: np.ndarray
+    ) -> np.ndarray:
+        return self.sight(image, boxes, turns).poses
+
+    def sight(self, image: np.ndarray, boxes: np.ndarray, turns: np.ndarray) -> Sighting:
+        if not len(boxes):
+            return Sighting(np.empty((0, len(self.skeleton), 4)), np.empty((0, 2, 2)), np.empty(0))
+        unknown = np.full((len(boxes), len(self.skeleton), 2), np.nan)
+        points, scores, depths, axes, presence = self._outputs(image, boxes, turns, unknown)
+        # The network sees only the crop, and can follow a limb on past the frame's edge.
+        inside = ((points > -1) & (points < image.shape[1::-1])).all(-1)
+        return Sighting(np.dstack([points, scores * inside, depths]), axes, presence)
+
+
+def crop_model(network: Session, facts: PoseFacts, record: dict) -> CropModel:
+    """The kind of `CropModel` that suits the network."""
+    return (BodyModel if facts.sees_body else CropModel)(network, facts, record)
 
 
 class FunctionModel:

@@ -15,7 +15,7 @@ import numpy as np
 from sepose.errors import InputError, require_choice
 
 RUNTIMES = ("auto", "torch", "onnxruntime", "openvino", "openvino-bfloat16")
-_LIGHT = 10e6  # bytes of a compiled model
+_LIGHT = 20e6  # bytes of a compiled model
 _MOST_WORKERS = 4  # each loads the model again
 
 Session = Callable[..., list[np.ndarray]]

@@ -1,10 +1,10 @@
-"""Two ways to keep a person's crop on them, and still while they are."""
+"""Three ways to keep a person's crop on them, and still while they are."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from sepose.motion.framing import trunk, turn_of, turned_box
+from sepose.motion.framing import box_of_axis, trunk, turn_of, turned_box
 from sepose.motion.skeleton import SIDES
 from sepose.motion.tracking import boxes
 from sepose.motion.tracking.settings import TrackerSettings
@@ -115,6 +115,33 @@ class PoseCrop:
         middle = boxes.centre(self.box)
         middle = middle + _beyond(boxes.centre(extent) - middle, slack * tuned.slack * side)
         self.box, self._fitted = boxes.around(middle, side * np.exp(zoom)), True
+
+
+class AxisCrop:
+    """The square that a `FramingModel` asks for, followed with the slack of a `PoseCrop`.
+
+    Attributes:
+        axis, presence: what the model last made of it.
+    """
+
+    def __init__(self, box: np.ndarray, turn: float, settings: TrackerSettings) -> None:
+        self.box, self.turn, self._settings = box, turn, settings
+        self.axis: np.ndarray | None = None
+        self.presence = 0.0
+
+    def carry(self, body: np.ndarray, moves: np.ndarray, seen: np.ndarray) -> None:
+        if self.axis is None:
+            return
+        box, turn = box_of_axis(self.axis + body)
+        middle, side, tuned = boxes.centre(self.box), boxes.side(self.box), self._settings
+        change = _beyond((turn - self.turn + 180) % 360 - 180, tuned.turn_slack)
+        self.turn = float((self.turn + change + 180) % 360 - 180)
+        zoom = _beyond(np.log(boxes.side(box) / side), tuned.zoom_slack)
+        middle = middle + _beyond(boxes.centre(box) - middle, tuned.slack * side)
+        self.box = boxes.around(middle, side * np.exp(zoom))
+
+    def fit(self, seen: np.ndarray) -> None:
+        """The keypoints have no say."""
 
 
 def _beyond(change: np.ndarray | float, slack: float) -> np.ndarray:

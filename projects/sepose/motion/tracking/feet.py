@@ -10,7 +10,7 @@ _REACH = {"heel": 0.45, "big_toe": 0.8}  # the furthest from the ankle, over the
 
 
 def with_feet_on_their_legs(pose: np.ndarray, joints: Sequence[str]) -> np.ndarray:
-    """A (K, 3) pose in which such a pair is exchanged, and such a single one scores 0."""
+    """A pose in which such a pair is exchanged, and such a single one scores 0."""
     parts = ("hip", "knee", "ankle", *_REACH)
     if not {f"{side}_{part}" for side in SIDES for part in parts} <= set(joints):
         return pose
@@ -25,5 +25,5 @@ def with_feet_on_their_legs(pose: np.ndarray, joints: Sequence[str]) -> np.ndarr
         if astray.all():
             pose[places] = pose[places[::-1]]
         else:  # left at its ankle, where the next frame will then expect it
-            pose[places[astray]] = np.column_stack([ankles, [0, 0]])[astray]
+            pose[places[astray], :3] = np.column_stack([ankles, [0, 0]])[astray]
     return pose

@@ -1,13 +1,14 @@
 """Giving tracks their poses, and trying other crops where one has gone wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import cast
 
 import numpy as np
 
-from sepose.motion.protocols import PoseModel
+from sepose.motion.framing import box_of_axis
+from sepose.motion.protocols import FramingModel, PoseModel
 from sepose.motion.tracking import boxes
-from sepose.motion.tracking.crops import HeldCrop, PoseCrop, limb_places
+from sepose.motion.tracking.crops import AxisCrop, HeldCrop, PoseCrop, limb_places
 from sepose.motion.tracking.feet import with_feet_on_their_legs
 from sepose.motion.tracking.settings import TrackerSettings
 from sepose.motion.tracking.target import Target
@@ -36,8 +37,13 @@ class Poser:
                 self._pose([track], _only(image, track.box))
         return all(self.score(t) >= self.tuned.score_drop * t.usual_score for t in tracks)
 
-    def confirm(self, track: Target, detected: np.ndarray, image: np.ndarray) -> None:
-        """Check the pose that a track has in this frame, if any, against a detector's box."""
+    def confirm(
+        self, track: Target, detected: np.ndarray, image: np.ndarray, axis: np.ndarray | None = None
+    ) -> None:
+        """Check the pose that a track has in this frame, if any, against a detector's box.
+
+        A detector may also give the body's (2, 2) `axis`, as a `FramingModel` does.
+        """
         if not (track.visible and self.tuned.hold) or cast(HeldCrop, track.crop).is_off(detected):
             if not track.visible or boxes.overlap(detected, track.box) < _SAME_BOX:
                 track.forget_pose()  # the flow followed something else
@@ -45,6 +51,10 @@ class Poser:
             track.place(detected, image)
             self.follow([track], image)
         track.visible, track.usual_score = True, self.score(track)
+
+    def presence(self, track: Target) -> float | None:
+        """The chance that anybody is in the track's crop, if the model says."""
+        return track.crop.presence if isinstance(track.crop, AxisCrop) else None
 
     def is_sure(self, track: Target) -> bool:
         """Whether the pose is reason enough to keep somebody whom the detector has missed."""
@@ -65,19 +75,19 @@ class Poser:
         self.follow([track], image)
 
     def _pose(self, tracks: Sequence[Target], image: np.ndarray) -> None:
-        if tracks:
-            poses = self.model(
-                image,
-                np.array([track.crop.box for track in tracks]),
-                np.array([track.crop.turn for track in tracks]),
-                np.array([track.expected for track in tracks]),
-            )
-            for track, pose in zip(tracks, poses, strict=True):
-                given = np.where(np.isfinite(pose).all(1, keepdims=True), pose, np.nan)
-                if self.tuned.hold:
-                    given = with_feet_on_their_legs(given, self.model.skeleton)
-                # A joint that the model does not give lies just outside the frame.
-                track.pose = np.where(np.isnan(given), [-1, -1, 0], given)
+        if not tracks:
+            return
+        for track, pose in zip(tracks, self._poses(tracks, image), strict=True):
+            # A joint that the model does not give lies just outside the frame.
+            nowhere = [-1, -1, 0, 0][: pose.shape[1]]
+            track.pose = np.where(np.isfinite(pose).all(1, keepdims=True), pose, nowhere)
+
+    def _poses(self, tracks: Sequence[Target], image: np.ndarray) -> Iterable[np.ndarray]:
+        poses = self.model(image, *_crops(tracks), np.array([t.expected for t in tracks]))
+        if not self.tuned.hold:
+            return poses
+        given = np.where(np.isfinite(poses).all(2, keepdims=True), poses, np.nan)
+        return (with_feet_on_their_legs(pose, self.model.skeleton) for pose in given)
 
 
 class SelfFramingPoser(Poser):
@@ -95,11 +105,13 @@ class SelfFramingPoser(Poser):
         holding = super().follow(tracks, image)
         for track in tracks:
             if abs(track.crop.turn) > 120:  # a mistake would confirm itself in the next frame
-                self._try(track, track.crop.box, [0.0], track.box, image)
+                self._try(track, [self._crop(track.crop.box, 0.0)], track.box, image)
         whole = (track for track in tracks if track.usual_score >= self.tuned.believable)
         return holding and all(self.score(track) >= self.tuned.believable for track in whole)
 
-    def confirm(self, track: Target, detected: np.ndarray, image: np.ndarray) -> None:
+    def confirm(
+        self, track: Target, detected: np.ndarray, image: np.ndarray, axis: np.ndarray | None = None
+    ) -> None:
         fits = track.visible and boxes.overlap(track.pose_box(), detected) > _SAME_BOX
         if track.confined:
             track.place(detected, image)
@@ -110,17 +122,18 @@ class SelfFramingPoser(Poser):
                 track.pose = np.zeros_like(track.pose)
                 track.crop = HeldCrop(detected)
             before = track.crop
-            self._try(track, detected, [0.0], detected, image)
+            self._try(track, [self._first_crop(detected, axis)], detected, image)
             astray = not self.is_sure(track) and not (fits and self.is_believable(track))
             if astray and not track.among_others:  # who would explain the doubt
-                self._try(track, detected, _OTHER_TURNS, detected, image)
+                turned = [self._crop(detected, turn) for turn in _OTHER_TURNS]
+                self._try(track, turned, detected, image)
             if track.crop is not before:
-                self._try(track, None, [track.crop.turn], detected, image)
+                self._try(track, [self._own_crop(track)], detected, image, -_LOYALTY)
         track.place(detected, image)
         track.visible, track.usual_score = True, self.score(track)
 
     def confine(self, track: Target, image: np.ndarray) -> None:
-        track.crop = PoseCrop(track.box, 0.0, self.model.skeleton, self.tuned)
+        track.crop = self._crop(track.box, 0.0)
         super().confine(track, image)
 
     def is_sure(self, track: Target) -> bool:
@@ -136,32 +149,67 @@ class SelfFramingPoser(Poser):
         track.usual_score = max(track.usual_score, self.score(track))
         track.place(track.pose_box(), image)
 
+    def _crop(self, box: np.ndarray, turn: float) -> PoseCrop | AxisCrop:
+        return PoseCrop(box, turn, self.model.skeleton, self.tuned)
+
+    def _first_crop(self, detected: np.ndarray, axis: np.ndarray | None) -> PoseCrop | AxisCrop:
+        return self._crop(detected, 0.0)
+
+    def _own_crop(self, track: Target) -> PoseCrop | AxisCrop:
+        """A new crop, framed by the track's pose."""
+        crop = self._crop(track.crop.box, track.crop.turn)
+        crop.fit(track.seen)
+        return crop
+
     def _try(
         self,
         track: Target,
-        box: np.ndarray | None,
-        turns: Sequence[float],
+        crops: Iterable[PoseCrop | AxisCrop],
         person: np.ndarray,
         image: np.ndarray,
+        loyalty: float = _LOYALTY,
     ) -> None:
-        """Keep the best of the track's crop and these. With no `box`, its pose frames one."""
+        """Keep the best of the track's crop and these, for the `person` in that box."""
 
         def merit() -> float:
             astray = max(0, _SAME_BOX - boxes.overlap(track.pose_box(), person))
             return self.score(track) - 2 * astray - _UPRIGHT_BIAS * abs(track.crop.turn) / 180
 
-        best = merit() + (-_LOYALTY if box is None else _LOYALTY), track.crop, track.pose
+        best = merit() + loyalty, track.crop, track.pose
         if isinstance(track.crop, HeldCrop):  # they have no pose yet
             best = -np.inf, *best[1:]
         track.forget_pose()
-        for turn in turns:
-            start = track.crop.box if box is None else box
-            track.crop = PoseCrop(start, turn, self.model.skeleton, self.tuned)
-            if box is None:
-                track.crop.fit(track.seen)
+        for crop in crops:
+            track.crop = crop
             super().follow([track], image)
-            best = max(best, (merit(), track.crop, track.pose), key=lambda option: option[0])
+            best = max(best, (merit(), crop, track.pose), key=lambda option: option[0])
         _, track.crop, track.pose = best
+
+
+class AxisPoser(SelfFramingPoser):
+    """Crops as a `FramingModel` asks, which is how it was trained."""
+
+    model: FramingModel
+
+    def _poses(self, tracks: Sequence[Target], image: np.ndarray) -> Iterable[np.ndarray]:
+        poses, axes, presence = self.model.sight(image, *_crops(tracks))
+        for track, axis, chance in zip(tracks, axes, presence, strict=True):
+            crop = cast(AxisCrop, track.crop)
+            crop.axis, crop.presence = axis, float(chance)
+        return poses
+
+    def _crop(self, box: np.ndarray, turn: float) -> AxisCrop:
+        return AxisCrop(box, turn, self.tuned)
+
+    def _first_crop(self, detected: np.ndarray, axis: np.ndarray | None) -> AxisCrop:
+        return self._crop(detected, 0.0) if axis is None else self._crop(*box_of_axis(axis))
+
+    def _own_crop(self, track: Target) -> AxisCrop:
+        return self._first_crop(track.crop.box, cast(AxisCrop, track.crop).axis)
+
+
+def _crops(tracks: Sequence[Target]) -> tuple[np.ndarray, np.ndarray]:
+    return np.array([t.crop.box for t in tracks]), np.array([t.crop.turn for t in tracks])
 
 
 def _only(image: np.ndarray, box: np.ndarray) -> np.ndarray:
@@ -172,5 +220,6 @@ def _only(image: np.ndarray, box: np.ndarray) -> np.ndarray:
 
 
 def poser_for(model: PoseModel, tuned: TrackerSettings) -> Poser:
-    frames_itself = model.framed_by_pose and tuned.hold and limb_places(model.skeleton)
-    return (SelfFramingPoser if frames_itself else Poser)(model, tuned)
+    if not (model.framed_by_pose and tuned.hold and limb_places(model.skeleton)):
+        return Poser(model, tuned)
+    return (AxisPoser if isinstance(model, FramingModel) else SelfFramingPoser)(model, tuned)

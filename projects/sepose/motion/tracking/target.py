@@ -5,7 +5,7 @@ import numpy as np
 from sepose.motion.media.flow import sparse_flow
 from sepose.motion.tracking import boxes
 from sepose.motion.tracking.course import Course
-from sepose.motion.tracking.crops import HeldCrop, PoseCrop
+from sepose.motion.tracking.crops import AxisCrop, HeldCrop, PoseCrop
 from sepose.motion.tracking.looks import look_of, unlikeness
 from sepose.motion.tracking.settings import TrackerSettings
 
@@ -33,7 +33,7 @@ class Target:
         self, box: np.ndarray, image: np.ndarray, time: float, joints: int, tuned: TrackerSettings
     ) -> None:
         self.person, self.box, self._tuned = -1, box, tuned
-        self.crop: HeldCrop | PoseCrop = HeldCrop(box)
+        self.crop: HeldCrop | PoseCrop | AxisCrop = HeldCrop(box)
         self.pose = np.full((joints, 3), np.nan)
         self.expected = self.pose[:, :2]
         self.visible, self.last_seen, self.usual_score = True, time, 0.0
