@@ -1,12 +1,13 @@
 """The figure's 3D skeleton and how it moves. Metres; x to its left, y up, z ahead of it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 Range = tuple[float, float]
+Turns = Mapping[str, tuple[Range, Range, Range]]
 
 # Joint: (parent, offset from it at rest). The right side mirrors the left.
 _MIDDLE = {
@@ -28,7 +29,7 @@ _LEFT = {
     "toe": ("ankle", (0, -0.04, 0.16)),
 }
 # Degrees through which a joint turns about x, y and z.
-_TURNS: dict[str, tuple[Range, Range, Range]] = {
+_TURNS: Turns = {
     "pelvis": ((-8, 8), (-20, 20), (-8, 8)),
     "spine": ((-8, 22), (-20, 20), (-12, 12)),
     "neck": ((-8, 8), (-15, 15), (-6, 6)),
@@ -48,9 +49,9 @@ class _Joint:
     turns: np.ndarray  # (3, 2)
 
 
-def _skeleton() -> dict[str, _Joint]:
+def _skeleton(ranges: Turns) -> dict[str, _Joint]:
     def turns(name: str) -> np.ndarray:
-        return np.array(_TURNS.get(name, np.zeros((3, 2))), float)
+        return np.array(ranges.get(name, np.zeros((3, 2))), float)
 
     joints = {name: _Joint(p, np.array(o), turns(name)) for name, (p, o) in _MIDDLE.items()}
     for side, sign in (("left", 1), ("right", -1)):
@@ -63,7 +64,7 @@ def _skeleton() -> dict[str, _Joint]:
     return joints
 
 
-_SKELETON = _skeleton()
+_SKELETON = _skeleton(_TURNS)
 
 
 @dataclass(frozen=True)
@@ -78,17 +79,40 @@ class Pose:
         return np.stack([self.joints[name] for name in names])
 
 
+@dataclass(frozen=True)
+class Style:
+    """A kind of movement.
+
+    Attributes:
+        turns: ranges in place of the usual ones.
+        hertz: the range of the rates at which joints swing.
+        in_step: joints that swing about x at one shared rate, each ahead by this share of a cycle.
+    """
+
+    turns: Turns = field(default_factory=dict)
+    hertz: Range = (0.1, 0.6)
+    in_step: Mapping[str, float] = field(default_factory=dict)
+
+
+FREE = Style()
+
+
 class Motion:
     """A smooth, random movement on the spot, in which every joint swings at its own rate."""
 
-    def __init__(self, random: np.random.Generator) -> None:
-        self.hertz = random.uniform(0.1, 0.6, (len(_SKELETON), 3))
-        self.start = random.uniform(0, 2 * np.pi, self.hertz.shape)
+    def __init__(self, random: np.random.Generator, style: Style = FREE) -> None:
+        joints = _skeleton({**_TURNS, **style.turns})
+        self.low, self.high = np.stack([j.turns for j in joints.values()]).transpose(2, 0, 1)
+        self.hertz = random.uniform(*style.hertz, self.low.shape)
+        self.start = random.uniform(0, 2 * np.pi, self.low.shape)
+        for name, lead in style.in_step.items():  # they follow the pelvis
+            row = list(joints).index(name)
+            self.hertz[row, 0] = self.hertz[0, 0]
+            self.start[row, 0] = self.start[0, 0] + 2 * np.pi * lead + random.normal(0, 0.4)
 
     def at(self, seconds: float) -> Pose:
         swing = (1 + np.sin(self.start + 2 * np.pi * self.hertz * seconds)) / 2
-        low, high = np.stack([joint.turns for joint in _SKELETON.values()]).transpose(2, 0, 1)
-        return _posed(low + swing * (high - low))
+        return _posed(self.low + swing * (self.high - self.low))
 
 
 def walking(seconds: float) -> Pose:

@@ -1,6 +1,8 @@
 """Drawing the figure as rows of balls, far to near, which works through any lens."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -58,11 +60,9 @@ def draw_figure(
 
     `shade` darkens what is further away, by that share for each metre.
     """
-    centres, radii, colours = (
-        np.concatenate(column)
-        for column in zip(*_balls(pose, outfit, _LIMBS + _HEAD * with_head), strict=True)
-    )
-    centres = camera.local(centres)
+    balls = _balls(with_head)
+    centres, radii = camera.local(balls.centres(pose)), balls.radii
+    colours = np.array([outfit[name] for name in balls.materials]) * (1 - balls.along / 4)
     colours = colours * (1 - shade * (centres[:, 2:] - centres[:, 2].min()))
     distance = np.linalg.norm(centres, axis=1)
     across = np.cross(centres, [1e-3, 1, 0])
@@ -77,14 +77,36 @@ def draw_figure(
             cv2.fillConvexPoly(image, outlines[ball], colour, cv2.LINE_AA, _SUBPIXEL_BITS)
 
 
-def _balls(
-    pose: Pose, outfit: Outfit, parts: tuple[tuple[str, str, float, float, str], ...]
-) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    for start, end, start_radius, end_radius, material in parts:
-        count = 1 if start == end else _BALLS_PER_LIMB
-        for side in ("left", "right") if "{}" in start else ("",):
-            yield (
-                np.linspace(pose.joints[start.format(side)], pose.joints[end.format(side)], count),
-                np.linspace(start_radius, end_radius, count),
-                np.linspace(outfit[material], outfit[material] * 0.75, count),
-            )
+def covered(pose: Pose, camera: Camera, joints: Sequence[str]) -> np.ndarray:
+    """Which `joints` lie behind a part of the headless body, other than the limbs that they end."""
+    balls = _balls(with_head=False)
+    centres, points = camera.local(balls.centres(pose)), camera.local(pose.points(joints))
+    distance = np.linalg.norm(points, axis=1, keepdims=True)
+    nearest = points / distance @ centres.T  # how far along each joint's ray it passes each ball
+    half_chord_squared = balls.radii**2 - (centres**2).sum(1) + nearest**2
+    entry = nearest - np.sqrt(half_chord_squared.clip(min=0))
+    own = (balls.ends == np.array(joints)[:, None, None]).any(2)
+    return ((half_chord_squared > 0) & (entry > 0) & (entry < distance) & ~own).any(1)
+
+
+class _Balls(NamedTuple):
+    ends: np.ndarray  # (N, 2) names of the joints between which each lies
+    along: np.ndarray  # (N, 1) its share of the way
+    radii: np.ndarray
+    materials: list[str]
+
+    def centres(self, pose: Pose) -> np.ndarray:
+        start, end = (np.array([pose.joints[n] for n in names]) for names in self.ends.T.tolist())
+        return start + self.along * (end - start)
+
+
+@cache
+def _balls(with_head: bool) -> _Balls:
+    rows = [
+        ((start.format(side), end.format(side)), [along], first + along * (last - first), material)
+        for start, end, first, last, material in _LIMBS + _HEAD * with_head
+        for side in (("left", "right") if "{}" in start else ("",))
+        for along in np.linspace(0, 1, 1 if start == end else _BALLS_PER_LIMB)
+    ]
+    ends, along, radii, materials = zip(*rows, strict=True)
+    return _Balls(np.array(ends), np.array(along), np.array(radii), list(materials))
