@@ -5,7 +5,7 @@ import torch
 from mmengine.dataset import Compose, pseudo_collate
 
 import sepose
-from egostan.experiments.demo import VARIANTS
+from egostan.experiments.variants import VARIANTS
 from egostan.ops.fisheye import XREGOPOSE_CAMERA
 from egostan.synthetic.headset import Headset
 from sepose.experiments.shared.quiet import quietly
@@ -15,7 +15,7 @@ WINDOWS, SEEDS = 32, (22, 42, 102)
 
 if __name__ == "__main__":
     headset, random = Headset(XREGOPOSE_CAMERA, 0.15, ahead_is_up=False), np.random.default_rng(0)
-    clips = [[image for image, _ in headset.film(random, ["neck"], 3)] for _ in range(WINDOWS)]
+    clips = [[shot.image for shot in headset.film(random, ["neck"], 3)] for _ in range(WINDOWS)]
     for variant, settings in VARIANTS.items():
         cfg, shares = read_config("egostan_demo"), []
         cfg.merge_from_dict(settings)

@@ -4,7 +4,7 @@ import pytest
 import torch
 from mmpose.registry import DATASETS, MODELS
 
-from egostan.experiments.cost import count_cost
+from egostan.cli.cost import count_cost
 from sepose.loading.checkpoints import read_checkpoint
 from sepose.loading.configs import SHIPPED, read_config
 from sepose.training.jobs import prepare_test, train
@@ -69,7 +69,8 @@ def test_the_transformers_macs_worked_by_hand():
     )
     tokens, width = 288, 512
     block = tokens * (4 * width * width + 2 * width * 1024) + 2 * tokens * tokens * width
-    assert with_it - without == 3 * block + 2 * 144 * 2048 * width
+    unkept = block // 2 - 144 * 3 * width * width  # the last block only projects those tokens
+    assert with_it - without == 3 * block - unkept + 2 * 144 * 2048 * width
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if "pretrain" not in name])

@@ -10,4 +10,4 @@ def main(arguments: Sequence[str] | None = None) -> None:
     summary = (
         "3D pose from a head-mounted camera. Train and test with `sepose train` and `sepose test`."
     )
-    dispatch("egostan", summary, ("demo", "check", "predict", "report", "cost"), arguments)
+    dispatch("egostan", summary, ("demo", "paper", "check", "predict", "report", "cost"), arguments)

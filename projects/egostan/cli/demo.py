@@ -3,7 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from egostan.experiments.demo import VARIANTS, run_demo
+from egostan.experiments.demo import run_demo
+from egostan.experiments.variants import VARIANTS
 from sepose.errors import InputError
 from sepose.loading.configs import read_config
 

@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from egostan.video.own_camera import AHEAD
 from egostan.video.predict import OwnCamera, predict_footage
-from egostan.video.view import AHEAD
 from sepose.errors import InputError
 
 

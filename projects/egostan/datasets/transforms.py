@@ -105,7 +105,7 @@ class GenerateFrameTargets(BaseTransform):
 
 @TRANSFORMS.register_module()
 class PackWindowInputs(PackPoseInputs):
-    """Pack (T, 3, H, W) frames with the last one's labels, `keypoints_3d` and `action` included."""
+    """Pack (T, 3, H, W) frames with the last one's labels, `keypoints_3d` among them."""
 
     instance_mapping_table = {
         **PackPoseInputs.instance_mapping_table,
@@ -116,7 +116,7 @@ class PackWindowInputs(PackPoseInputs):
 
     def __init__(self) -> None:
         super().__init__()
-        self.meta_keys = (*self.meta_keys, "action")
+        self.meta_keys = (*self.meta_keys, "action", "hidden")
 
     def transform(self, results: dict) -> dict:
         last = {

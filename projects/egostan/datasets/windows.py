@@ -32,6 +32,7 @@ class FrameSequence:
     actions: np.ndarray  # (N,) names
     gaps: dict[int, str] = field(default_factory=dict)  # why each other frame is unusable
     boxes: np.ndarray | None = None  # (N, 4), where the person does not fill the frame
+    hidden: np.ndarray | None = None  # (N, J): 1 if hidden, 0 if seen, and NaN if not known
 
 
 def has_pose(keypoints_3d: np.ndarray, root: int) -> np.ndarray:
@@ -50,8 +51,8 @@ class FrameWindowDataset(BaseDataset):
     """Windows of frames, oldest first. The last frame gives the 3D pose and the action.
 
     A pipeline receives `img` (a list), `keypoints` (T, J, 2), `keypoints_3d` (1, J, 3) in metres
-    from the root joint, `action` and, where the dataset has boxes, `bbox`. A joint without a label
-    has a `keypoints_visible` of 0 in 2D, and is NaN in 3D.
+    from the root joint, `action` and, where the dataset has them, `bbox` and `hidden` (J,). A joint
+    without a label has a `keypoints_visible` of 0 in 2D, and is NaN in 3D.
 
     Args:
         length: frames in a window.
@@ -143,6 +144,8 @@ class FrameWindowDataset(BaseDataset):
             "keypoints_3d": (pose - pose[self.ROOT_JOINT])[None],
             "action": str(sequence.actions[last]),
         }
+        if sequence.hidden is not None:
+            data["hidden"] = sequence.hidden[last]
         return data if sequence.boxes is None else data | {"bbox": sequence.boxes[[last]]}
 
     def prepare_data(self, idx: int) -> dict | None:

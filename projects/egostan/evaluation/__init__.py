@@ -1,6 +1,5 @@
 """The appendix's metrics."""
 
-from egostan.evaluation.crop_pck import CropPCK
-from egostan.evaluation.pose_error import EgoPoseError
+from egostan.evaluation.metrics import CropPCK, EgoPoseError
 
 __all__ = ["CropPCK", "EgoPoseError"]

@@ -1,6 +1,5 @@
-"""Train a small Ego-STAN on rendered fisheye sequences, through the real reader."""
+"""Train a small Ego-STAN on rendered sequences, through the real reader."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
@@ -8,25 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from egostan.datasets.windows import FrameWindowDataset
+from egostan.experiments.variants import VARIANTS, on_every_dataset, train_and_test
 from egostan.synthetic.headset import FPS
 from egostan.synthetic.xregopose import write_xregopose
 from egostan.video.predict import predict_footage
 from sepose.experiments.paper.seeds import require_seeds
-from sepose.files import replacing
 from sepose.loading.configs import read_config
 from sepose.loading.data_paths import move_data_root
-from sepose.training.jobs import prepare_test, train
 
 CHARACTERS = {"TrainSet": 900, "ValSet": 20, "TestSet": 80}
 FRAMES = 14
-_LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
-VARIANTS: dict[str, dict] = {
-    "fmt": {},
-    "shortcut": {"model.backbone.transformer.shortcut": True},
-    "slice": {"model.backbone.transformer.readout": "slice"},
-    "avg": {"model.backbone.transformer.readout": "avg"},
-    "spatial": {"model.backbone.length": 1, **{f"{name}.dataset.length": 1 for name in _LOADERS}},
-}
 
 
 def run_demo(
@@ -47,18 +37,12 @@ def run_demo(
         cfg, work = read_config("egostan_demo"), folder / name
         cfg.merge_from_dict({"work_dir": str(work), **settings, **(overrides or {})})
         move_data_root(cfg, folder / "data")
-        for loader in _LOADERS:
-            cfg[loader].dataset.cache_dir = str(folder / "index")
-        trained = train(cfg.copy())
-        checkpoint = trained.message_hub.get_info("best_ckpt")
-        tester = prepare_test(cfg, checkpoint)
-        metrics = tester.test()
-        with replacing(work / "metrics.json") as partial:
-            partial.write_text(json.dumps(metrics, indent=2))
+        cfg.merge_from_dict(on_every_dataset(cache_dir=str(folder / "index")))
+        trained, tester, metrics = train_and_test(cfg)
         training, testing = _poses(trained.train_dataloader.dataset), tester.test_dataloader.dataset
         baseline = 1000 * np.linalg.norm(_poses(testing) - training.mean(0), axis=-1).mean()
         config, clip = str(work / "egostan_demo.py"), testing.sequences[0].source
-        predict_footage(config, checkpoint, clip, work / "prediction", FPS, overwrite=True)
+        predict_footage(config, cfg.load_from, clip, work / "prediction", FPS, overwrite=True)
         yield name, metrics["MPJPE"], float(baseline)
 
 

@@ -9,8 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from egostan.datasets import H36MSequenceDataset, Mo2Cap2Dataset, XREgoPoseDataset
-from egostan.evaluation import halves
-from egostan.evaluation.pose_error import PROTOCOLS
+from egostan.evaluation.metrics import LOWER_BODY, PROTOCOLS, lower_body_flags
 from sepose.errors import MALFORMED, InputError, blaming
 from sepose.experiments.shared.reports import markdown_table
 from sepose.files import replacing
@@ -19,14 +18,24 @@ Runs = dict[str, dict[str, np.ndarray]]
 """For each model and metric, the value in each run."""
 
 
-def write_report(files: Mapping[str, Sequence[Path]], folder: Path) -> str:
-    """Write `tables.md`, and a bar chart for each metric, from each model's runs."""
+def write_report(
+    files: Mapping[str, Sequence[Path]],
+    folder: Path,
+    published: Mapping[str, Mapping[str, float]] | None = None,
+) -> str:
+    """Write `tables.md`, and a bar chart for each metric, from each model's runs.
+
+    The tables end with the `published` rows.
+    """
     runs = {model: _read_runs(paths) for model, paths in files.items()}
     sections = []
     for metric in (*PROTOCOLS, "PCK"):
         groups = _column_groups(runs, metric)
         unit = "%" if metric == "PCK" else "mm"
-        sections += [f"## {metric} ({unit}): {t}\n\n{_table(runs, c)}" for t, c in groups.items()]
+        sections += [
+            f"## {metric} ({unit}): {t}\n\n{_table(runs, published or {}, keys)}"
+            for t, keys in groups.items()
+        ]
         if details := {title: keys for title, keys in groups.items() if title != "overall"}:
             _save_bars(runs, details, f"{metric} ({unit})", folder / f"{metric}.png")
     text = "\n\n".join(
@@ -47,7 +56,7 @@ def _read_runs(paths: Sequence[Path]) -> dict[str, np.ndarray]:
             run = {key: value for key, value in saved if key.split("/")[0] in (*PROTOCOLS, "PCK")}
             if not run or not all(isinstance(value, Real) for value in run.values()):
                 raise ValueError("it has no MPJPE or PCK figures")
-            run |= {key: float(value) for key, value in saved if key.startswith(halves.PREFIX)}
+            run |= {key: float(value) for key, value in saved if key.startswith(LOWER_BODY)}
         runs.append(_halves_of_shipped_dataset(run) | run)
         if runs[-1].keys() != runs[0].keys():
             raise InputError(f"{path}: its metrics are not those of {paths[0]}")
@@ -58,10 +67,10 @@ def _read_runs(paths: Sequence[Path]) -> dict[str, np.ndarray]:
 
 
 def _halves_of_shipped_dataset(run: dict) -> dict[str, float]:
-    """For the metrics of an earlier release, which do not say where their joints are."""
-    joints = {halves.PREFIX + _label(key) for key in run if "/joint/" in key}
+    """For metrics that do not say where their joints are."""
+    joints = {LOWER_BODY + _label(key) for key in run if "/joint/" in key}
     for dataset in (XREgoPoseDataset, Mo2Cap2Dataset, H36MSequenceDataset):
-        flags = halves.lower_body_flags(dataset._load_metainfo())
+        flags = lower_body_flags(dataset._load_metainfo())
         if joints <= flags.keys():
             return {joint: flags[joint] for joint in joints}
     return {}
@@ -69,10 +78,10 @@ def _halves_of_shipped_dataset(run: dict) -> dict[str, float]:
 
 def _column_groups(runs: Runs, metric: str) -> dict[str, list[str]]:
     places = {
-        key.removeprefix(halves.PREFIX): "lower body joints" if flags[0] else "upper body joints"
+        key.removeprefix(LOWER_BODY): "lower body joints" if flags[0] else "upper body joints"
         for model in runs.values()
         for key, flags in model.items()
-        if key.startswith(halves.PREFIX)
+        if key.startswith(LOWER_BODY)
     }
     titles = ("overall", "upper body joints", "lower body joints", "joints", "actions")
     groups: dict[str, list[str]] = {title: [] for title in titles}
@@ -97,7 +106,7 @@ def _deviation(values: np.ndarray) -> float:
     return float(values.std(ddof=1)) if len(values) > 1 else 0.0
 
 
-def _table(runs: Runs, keys: Sequence[str]) -> str:
+def _table(runs: Runs, published: Mapping[str, Mapping[str, float]], keys: Sequence[str]) -> str:
     def cell(values: np.ndarray | None) -> str:
         if values is None:
             return ""
@@ -107,6 +116,9 @@ def _table(runs: Runs, keys: Sequence[str]) -> str:
     for model, metrics in runs.items():
         count = len(next(iter(metrics.values())))
         rows.append([model, str(count), *(cell(metrics.get(key)) for key in keys)])
+    rows += [
+        [name, "", *(str(row.get(key, "")) for key in keys)] for name, row in published.items()
+    ]
     return markdown_table(rows)
 
 

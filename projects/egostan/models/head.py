@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from mmengine.model import Sequential
-from mmengine.structures import InstanceData
+from mmengine.structures import InstanceData, PixelData
 from mmpose.models.heads import BaseHead
 from mmpose.registry import KEYPOINT_CODECS, MODELS
 from mmpose.structures import PoseDataSample
@@ -99,14 +99,27 @@ class EgoSTANHead(BaseHead):
         batch_data_samples: list[PoseDataSample],
         train_cfg: dict | None = None,
     ) -> dict[str, Tensor]:
+        samples, poses = batch_data_samples, None
+        if self.lifter:
+            poses = np.concatenate([sample.gt_instances.keypoints_3d for sample in samples])
+        return self.losses(
+            feats,
+            torch.stack([sample.gt_fields.heatmaps for sample in samples]),
+            torch.cat([sample.gt_instance_labels.keypoint_weights for sample in samples]),
+            poses,
+        )
+
+    def losses(
+        self, feats: tuple[Tensor], maps: Tensor, weights: Tensor, poses: np.ndarray | None
+    ) -> dict[str, Tensor]:
+        """`loss`, for targets of (B, frames × J, h, w), (B, frames × J) and (B, J, 3)."""
         logits = self._logits(feats)
         heatmaps, losses = self._activated(logits), {}
         if self.trains_2d:
-            targets = self._targets(batch_data_samples, frames=logits.shape[1])
+            targets = self._mapped(maps, weights, frames=logits.shape[1])
             losses["loss_2d"] = self.loss_2d(heatmaps.flatten(1, 2), *targets)
         if self.trains_3d and self.lifter:
             lifted = self.lifter(logits)
-            poses = np.concatenate([s.gt_instances.keypoints_3d for s in batch_data_samples])
             losses["loss_3d"] = self.loss_3d(lifted.pose.float(), heatmaps.new_tensor(poses))
             if self.loss_reconstruction:
                 rebuilt = self._activated(lifted.reconstruction)
@@ -118,8 +131,10 @@ class EgoSTANHead(BaseHead):
         feats: tuple[Tensor],
         batch_data_samples: list[PoseDataSample],
         test_cfg: dict | None = None,
-    ) -> list[InstanceData]:
-        if test_cfg and test_cfg.get("flip_test"):
+    ) -> list[InstanceData] | tuple[list[InstanceData], list[PixelData]]:
+        """With `output_heatmaps` in `test_cfg`, also each sample's (J, h, w) heatmaps."""
+        test_cfg = test_cfg or {}
+        if test_cfg.get("flip_test"):
             raise InputError("EgoSTANHead has no flip test")
         heatmaps, poses = self(feats)
         # A joint without a heatmap gets an empty one, and so a score of 0.
@@ -129,6 +144,8 @@ class EgoSTANHead(BaseHead):
         if poses is not None:
             for prediction, pose in zip(predictions, poses.detach().float().cpu(), strict=True):
                 prediction.keypoints_3d = pose[None].numpy()
+        if test_cfg.get("output_heatmaps"):
+            return predictions, [PixelData(heatmaps=maps) for maps in every_joint.detach()]
         return predictions
 
     def require_trained_lifter(self, source: object) -> None:
@@ -150,9 +167,7 @@ class EgoSTANHead(BaseHead):
     def _activated(self, logits: Tensor) -> Tensor:
         return logits.float().sigmoid() if self.sigmoid else logits.float()
 
-    def _targets(self, samples: list[PoseDataSample], frames: int) -> tuple[Tensor, Tensor]:
-        maps = torch.stack([sample.gt_fields.heatmaps for sample in samples])
-        weights = torch.cat([sample.gt_instance_labels.keypoint_weights for sample in samples])
+    def _mapped(self, maps: Tensor, weights: Tensor, frames: int) -> tuple[Tensor, Tensor]:
         if maps.shape[1] != frames * self.num_joints:
             raise InputError(
                 f"the pipeline draws {maps.shape[1]} heatmaps, but the head needs "

@@ -1,6 +1,6 @@
 """The transformer that turns the feature maps of several frames into one."""
 
-from typing import Literal, get_args
+from typing import Literal, cast, get_args
 
 import torch
 from mmengine.model import BaseModule
@@ -11,6 +11,7 @@ from torch.nn import functional as F
 from sepose.errors import InputError, require_choice
 
 Readout = Literal["fmt", "slice", "avg"]
+_ALL = slice(None)
 
 
 class _Block(nn.Module):
@@ -33,11 +34,21 @@ class _Block(nn.Module):
             nn.Dropout(dropout),
         )
 
-    def forward(self, tokens: Tensor) -> Tensor:
-        qkv = self.qkv(self.norm(tokens)).view(*tokens.shape[:2], 3, self.heads, -1)
-        attended = F.scaled_dot_product_attention(*qkv.permute(2, 0, 3, 1, 4).unbind())
-        tokens = tokens + self.output(attended.transpose(1, 2).flatten(2))
+    def forward(self, tokens: Tensor, kept: slice = _ALL) -> Tensor:
+        """The new values of the `kept` tokens."""
+        queries, keys, values = self._heads(tokens)
+        attended = F.scaled_dot_product_attention(queries[:, :, kept], keys, values)
+        tokens = tokens[:, kept] + self.output(attended.transpose(1, 2).flatten(2))
         return tokens + self.mlp(tokens)
+
+    def attention(self, tokens: Tensor) -> Tensor:
+        """The weights, which `forward`'s fused kernel never stores."""
+        queries, keys, _ = self._heads(tokens)
+        return (queries @ keys.mT / keys.shape[-1] ** 0.5).softmax(-1)
+
+    def _heads(self, tokens: Tensor) -> tuple[Tensor, ...]:
+        qkv = self.qkv(self.norm(tokens)).view(*tokens.shape[:2], 3, self.heads, -1)
+        return qkv.permute(2, 0, 3, 1, 4).unbind()
 
 
 @MODELS.register_module()
@@ -85,12 +96,32 @@ class SpatioTemporalTransformer(BaseModule):
         if readout == "fmt":
             self.feature_map_tokens = nn.Parameter(torch.randn(per_frame, width))
         self.positions = nn.Parameter(torch.randn((length + (readout == "fmt")) * per_frame, width))
-        self.blocks = nn.Sequential(
-            *(_Block(width, heads, head_width, mlp_width, dropout) for _ in range(depth))
+        self.blocks = nn.ModuleList(
+            _Block(width, heads, head_width, mlp_width, dropout) for _ in range(depth)
         )
+        self.kept = {"fmt": slice(per_frame), "slice": slice(-per_frame, None)}.get(readout, _ALL)
 
     def forward(self, maps: Tensor) -> Tensor:
         """(B, T, C, H, W), oldest frame first, to (B, C, H, W)."""
+        tokens = self._tokens(maps)
+        for block in self.blocks[:-1]:
+            tokens = block(tokens)
+        tokens = self.blocks[-1](tokens, self.kept) if self.blocks else tokens[:, self.kept]
+        grid = tokens.reshape(maps.shape[0], -1, *self.grid, tokens.shape[-1]).mean(1)
+        return F.pixel_shuffle(self.from_tokens(grid).permute(0, 3, 1, 2), self.patch)
+
+    def attention(self, maps: Tensor) -> Tensor:
+        """(B, depth, heads, N, N): the share of each row's token that it takes from each column's.
+
+        Tokens are in the order (frame, row, column), after the feature map tokens if there are any.
+        """
+        tokens, weights = self._tokens(maps), []
+        for block in cast(list[_Block], self.blocks):
+            weights.append(block.attention(tokens))
+            tokens = block(tokens)
+        return torch.stack(weights, 1)
+
+    def _tokens(self, maps: Tensor) -> Tensor:
         if maps.shape[1:] != self.input_shape:
             raise InputError(
                 f"the transformer is built for (frames, channels, rows, columns) = "
@@ -104,9 +135,4 @@ class SpatioTemporalTransformer(BaseModule):
             if self.shortcut:
                 learned = learned + tokens[:, -learned.shape[1] :]
             tokens = torch.cat([learned, tokens], 1)
-        grids = self.blocks(tokens + self.positions)
-        grids = grids.view(maps.shape[0], -1, *self.grid, grids.shape[-1])
-        kept = (
-            grids.mean(1) if self.readout == "avg" else grids[:, 0 if self.readout == "fmt" else -1]
-        )
-        return F.pixel_shuffle(self.from_tokens(kept).permute(0, 3, 1, 2), self.patch)
+        return tokens + self.positions

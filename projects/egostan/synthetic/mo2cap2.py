@@ -26,7 +26,7 @@ def write_mo2cap2(root: Path, chunks: int, stills: int, test_frames: int, seed: 
     (root / "training_data").mkdir(parents=True, exist_ok=True)
     for number in range(1, chunks + 1):
         shots = [next(headset.film(random, JOINTS, 1)) for _ in range(stills)]
-        images, poses = map(np.array, zip(*shots, strict=True))
+        images, poses, _ = map(np.array, zip(*shots, strict=True))
         pixels = headset.project(poses)
         heatmaps = draw_gaussians(torch.from_numpy(pixels - (32, 0)) / 8, (32, 32), 1, wrap=False)
         with h5py.File(root / "training_data" / f"mo2cap2_chunk_{number:04d}.hdf5", "w") as chunk:
@@ -36,6 +36,6 @@ def write_mo2cap2(root: Path, chunks: int, stills: int, test_frames: int, seed: 
     for name, recording in RECORDINGS.items():
         (root / name).mkdir(exist_ok=True)
         shots = list(headset.film(random, JOINTS, test_frames))
-        for number, (image, _) in zip(recording.numbers, shots, strict=False):
-            write_image(root / name / _FRAME_NAMES[name].format(number), image)
-        savemat(root / f"{name}_gt.mat", {"pose_gt": [1000 * pose for _, pose in shots]})
+        for number, shot in zip(recording.numbers, shots, strict=False):
+            write_image(root / name / _FRAME_NAMES[name].format(number), shot.image)
+        savemat(root / f"{name}_gt.mat", {"pose_gt": [1000 * shot.pose for shot in shots]})

@@ -10,10 +10,9 @@ import numpy as np
 from mmpose.registry import DATASETS
 from tqdm import tqdm
 
-from egostan.video.calibration import read_calibration
 from egostan.video.overlay import beside_skeleton
+from egostan.video.own_camera import AHEAD, TrainingView, read_calibration
 from egostan.video.streaming import PoseStream
-from egostan.video.view import AHEAD, TrainingView
 from sepose import load_model
 from sepose.errors import InputError
 from sepose.files import replacing

@@ -60,7 +60,7 @@ def run(options: Namespace) -> None:
             )
         if options.out:
             with replacing(options.out) as partial:
-                mmengine.dump(metrics, partial)
+                mmengine.dump(metrics | runner.message_hub.get_info("metric_notes", {}), partial)
 
 
 def _measures_ee(cfg: Config) -> bool:

@@ -4,8 +4,9 @@ import shutil
 import numpy as np
 import pytest
 
-from egostan.datasets import CropFrames, GenerateFrameTargets, XREgoPoseDataset, xregopose_index
-from egostan.datasets.xregopose_labels import action_of
+from egostan.datasets import CropFrames, GenerateFrameTargets, XREgoPoseDataset
+from egostan.datasets import xregopose as reader
+from egostan.datasets.xregopose import action_of
 from sepose import InputError
 
 CAMERA = "TestSet/figure_000/env_001/cam_down"
@@ -110,8 +111,8 @@ def test_only_a_changed_folder_is_read_again_and_nothing_is_written_beside_the_d
 ):
     files = set(root.rglob("*"))
     before = opened(root, "TrainSet").get_data_info(12)
-    read, real = [], xregopose_index.read_label
-    monkeypatch.setattr(xregopose_index, "read_label", lambda path: read.append(path) or real(path))
+    read, real = [], reader.read_label
+    monkeypatch.setattr(reader, "read_label", lambda path: read.append(path) or real(path))
     np.testing.assert_equal(opened(root, "TrainSet").get_data_info(12), before)
     assert not read
     changed = next(root.glob("TrainSet/figure_001/*/*/json/*000003.json"))
@@ -131,7 +132,7 @@ def test_an_unusable_index_is_rebuilt(fault, root, tmp_path):
     if fault == "truncated":
         file.write_bytes(file.read_bytes()[:500])
     elif fault == "newer":
-        np.savez(file, **emptied | {"version": xregopose_index.INDEX_VERSION + 1})
+        np.savez(file, **emptied | {"version": reader.INDEX_VERSION + 1})
     elif fault == "pickled":
         np.savez(file, **emptied | {"version": np.array(1, object)})
     else:

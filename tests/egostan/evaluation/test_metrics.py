@@ -24,15 +24,18 @@ def test_mpjpe_worked_by_hand():
     poses = np.zeros((3, 16, 3))
     poses[0, 4] = (0.096, 0.128, 0)  # LeftHand, by 160 mm
     poses[2, 8:, 2] = 0.02
-    metrics = evaluate(
-        EgoPoseError("MPJPE"), poses, poses * 0, action=["Gaming", "Gaming", "Unknown"]
-    )
+    hidden = np.full((3, 16), np.nan)
+    hidden[:, 4], hidden[:, 9] = (1, 1, 0), 0
+    actions = ["Gaming", "Gaming", "Unknown"]
+    metrics = evaluate(EgoPoseError("MPJPE"), poses, poses * 0, action=actions, hidden=hidden)
     expected = {
         "MPJPE": (10 + 0 + 10) / 3,
         "MPJPE/upper": 20 / 3,
         "MPJPE/lower": 20 / 3,
         "MPJPE/joint/LeftHand": 160 / 3,
         "MPJPE/joint/Head": 0,
+        "MPJPE/hidden": 160 / 2,
+        "MPJPE/seen": 20 / 4,
         "MPJPE/action/Gaming": 5,
         "MPJPE/action/Unknown": 10,
     }

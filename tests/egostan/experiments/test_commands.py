@@ -5,6 +5,7 @@ import shutil
 import h5py
 import numpy as np
 import pytest
+from mmengine.logging import MessageHub
 from mmpose.datasets.datasets.utils import parse_pose_metainfo
 from PIL import Image
 
@@ -87,7 +88,8 @@ def test_report_takes_the_halves_from_the_datasets_metainfo(tmp_path):
     metric.dataset_meta = parse_pose_metainfo(skeleton)
     pose = {"keypoints_3d": np.zeros((1, 2, 3))}
     metric.process(None, [{"pred_instances": pose, "gt_instances": pose}])
-    (tmp_path / "mine.json").write_text(json.dumps(metric.evaluate(1)))
+    saved = metric.evaluate(1) | MessageHub.get_current_instance().get_info("metric_notes")
+    (tmp_path / "mine.json").write_text(json.dumps(saved))
     tables = re.sub(" +", " ", write_report({"mine": [tmp_path / "mine.json"]}, tmp_path))
     assert "upper body joints\n\n| Model | Runs | root |\n" in tables
     assert "lower body joints\n\n| Model | Runs | tail |\n" in tables

@@ -59,3 +59,17 @@ def test_a_block_matches_torchs_pre_norm_layer():
 def test_maps_of_another_size_are_refused():
     with pytest.raises(InputError, match="map_size"):
         without_blocks("fmt")(MAPS.transpose(-1, -2))
+
+
+def test_the_attention_is_that_of_torchs_layer_in_every_block():
+    transformer = SpatioTemporalTransformer(3, 8, (4, 2), "slice", 1, 8, 2, 2, 4).eval()
+    tokens = MAPS.permute(0, 1, 3, 4, 2).flatten(1, 3) + transformer.positions
+    found = transformer.attention(MAPS)
+    stock = nn.MultiheadAttention(8, 2, bias=False, batch_first=True)
+    for depth, block in enumerate(transformer.blocks):
+        stock.in_proj_weight = block.qkv.weight
+        _, expected = stock(*[block.norm(tokens)] * 3, average_attn_weights=False)
+        assert torch.allclose(found[:, depth], expected, atol=1e-6)
+        tokens = block(tokens)
+    # The last block works out only the tokens that are kept.
+    assert torch.allclose(transformer(MAPS).flatten(2).mT, tokens[:, -8:], atol=1e-5)

@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from egostan.ops.fisheye import MO2CAP2_CAMERA, XREGOPOSE_CAMERA, EquidistantFisheye
-from egostan.video.calibration import read_calibration
-from egostan.video.view import AHEAD, TrainingView
+from egostan.video.own_camera import AHEAD, TrainingView, read_calibration
 from sepose import InputError
 from tests.egostan.video.cameras import save_opencv
 from tests.support import real_data
