@@ -85,5 +85,7 @@ def test_bad_input_is_named_before_the_run(compared, coco, checkpoint, tmp_path)
     assert "both named 'a'" in message("--model", "a", "demo_sepose", checkpoint)
     assert "none.pth: no such" in message("--model", "b", "demo_sepose", "none.pth")
     assert "does not fit" in message("--model", "b", "sepose_res18_lsp", checkpoint)
+    for other in ("athlete", "starter"):
+        assert "does not give the 17 joints" in message("--model", "b", other, other)
     assert "--people must be" in message("--people", "0")
     assert not list(tmp_path.iterdir())

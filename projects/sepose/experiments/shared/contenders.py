@@ -3,6 +3,7 @@
 import copy
 import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -26,7 +27,7 @@ from sepose.loading.configs import apply_overrides, as_list, read_config, type_n
 from sepose.loading.data_paths import dataset_configs, do_without_absent_files, move_data_root
 from sepose.loading.models import load_model
 from sepose.training.data_checks import check_people, check_sources, skeleton_note
-from sepose.training.label_checks import head_joints, mend_labels
+from sepose.training.label_checks import mend_labels
 
 MAX_MODELS = 20
 
@@ -161,9 +162,21 @@ def _contender(entry: Entry, data: Config, source: str, setting: Setting) -> Con
         evaluator.dataset_meta = dataset.metainfo
     if len(dataset) == 0:
         raise InputError(f"{source}: it holds no labelled person")
-    check_people(dataset, head_joints(cfg, "test"), f"{source}, with {cfg.filename}")
+    check_people(dataset, None, source)
+    _require_same_joints(model, dataset, source)
     workers = loader.get("num_workers", 0)
     return Contender(entry, model, dataset, evaluator, loader.get("batch_size", 1), workers)
+
+
+@torch.no_grad()
+def _require_same_joints(model: TopdownPoseEstimator, dataset: BaseDataset, source: str) -> None:
+    """Only a trial can tell, since a config may convert its labels or its predictions."""
+    count = dataset.metainfo["num_keypoints"]
+    with suppress(AssertionError, IndexError):  # from flipping by another skeleton's pairs
+        (sample,) = model.test_step(pseudo_collate([dataset[0]]))
+        if sample.pred_instances.keypoints.shape[1] == count:
+            return
+    raise InputError(f"{model.cfg.filename}: it does not give the {count} joints of {source}")
 
 
 def _evaluator(config: dict | Iterable[dict]) -> Evaluator:
