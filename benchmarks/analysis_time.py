@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from sepose.motion.jobs.analysis import Analysis
-from sepose.motion.results.deriving import Saved
+from sepose.motion.jobs.workshop import Workshop
+from sepose.motion.results.stored import Results
 from sepose.motion.skeleton import ATHLETE_JOINTS, Skeleton
 from sepose.motion.track import Table
 
@@ -44,13 +44,13 @@ if __name__ == "__main__":
     parser.add_argument("--minutes", type=float, default=60)
     options = parser.parse_args()
     table = repeated(dict(np.load(options.trial)), options.minutes)
-    Saved(
+    Results(
         table, options.output, {"source": options.trial.name, "joints": list(table.skeleton)}
     ).write()
     start = time.process_time()
-    Saved.read(options.output)
+    Results.read(options.output)
     reading = time.process_time() - start
-    page = Analysis(height=1.75).run(options.output, overwrite=True)
+    page = Workshop(options.output, overwrite=True).analyse(height=1.75)
     whole = time.process_time() - start - reading
     print(f"Analysing took {whole:.1f} s, which is {whole / reading:.1f} times the reading in it.")
     print(f"{page} is {page.stat().st_size / 1e6:.0f} MB.")

@@ -15,8 +15,8 @@ import numpy as np
 
 from sepose.motion.analysis.angles import angles
 from sepose.motion.analysis.body import Body, length
-from sepose.motion.results.deriving import Saved
 from sepose.motion.results.folder import KEYPOINTS, REFINED
+from sepose.motion.results.stored import Results
 from sepose.motion.skeleton import SIDES, plain_name
 
 JOINTS = ("knee", "hip")
@@ -31,7 +31,7 @@ def true_body(clip: dict) -> Body:
 def found_body(folder: Path, truth: Body) -> Body | None:
     if not (folder / KEYPOINTS).is_file():
         return None
-    table, bodies = Saved.read(folder).table, []
+    table, bodies = Results.read(folder).table, []
     for track in table.tracks().values():
         points = np.full((len(truth.times), len(table.skeleton), 2), np.nan)
         numbers = table.numbers[track.frames]

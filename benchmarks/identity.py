@@ -18,7 +18,7 @@ from scipy.optimize import linear_sum_assignment
 from sepose.cli import main as sepose
 from sepose.deploy.opening import open_detector
 from sepose.motion.media.reading import open_footage
-from sepose.motion.results.deriving import Saved
+from sepose.motion.results.stored import Results
 from sepose.motion.tracking.boxes import bounding, overlap
 from sepose.motion.tracking.searching import search
 
@@ -91,7 +91,7 @@ def main() -> None:
         print(f"{video.name}: {len({p for people in truth.values() for p in people})} people")
         with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
             sepose(["predict", str(video), "-o", folder, "--model", options.model, "--no-overlay"])
-            tables = {part: Saved.read(Path(folder, part)).table for part in ("", "refined")}
+            tables = {part: Results.read(Path(folder, part)).table for part in ("", "refined")}
         rows = {
             f"ours, {part or 'raw'}": boxes_of({n: people for n, _, people in table.frames()})
             for part, table in tables.items()

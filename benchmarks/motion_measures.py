@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sepose.motion.results.deriving import Saved
+from sepose.motion.results.stored import Results
 from sepose.motion.track import Table
 
 BODY = 1.7  # metres
@@ -87,7 +87,7 @@ def errors_of_table(table: Table, truth: Truth) -> Errors:
 
 
 def errors_of_folder(folder: Path, truth: Path) -> Errors:
-    return errors_of_table(Saved.read(folder).table, Truth.read(truth))
+    return errors_of_table(Results.read(folder).table, Truth.read(truth))
 
 
 def summarise(clips: Iterable[Errors]) -> dict[str, float]:

@@ -16,11 +16,11 @@ import numpy as np
 from motion_measures import Truth, errors_of_table, summarise
 from scipy.interpolate import CubicSpline
 
-from sepose.motion.jobs.filtering import Smoothing
 from sepose.motion.jobs.footage import gather_flow
+from sepose.motion.refining.filters import Smoothing
 from sepose.motion.refining.sides import paired_joints, swap_sides
 from sepose.motion.refining.steps import refine_table
-from sepose.motion.results.deriving import Saved
+from sepose.motion.results.stored import Results
 from sepose.motion.skeleton import Skeleton
 from sepose.motion.track import Table
 
@@ -36,7 +36,10 @@ METHODS: dict[str, Callable[[Table], Table]] = {
 
 def clips(results: Path, truths: Path) -> None:
     files = sorted(truths.glob("*.npz"))
-    runs, known = [Saved.read(results / file.stem) for file in files], list(map(Truth.read, files))
+    runs, known = (
+        [Results.read(results / file.stem) for file in files],
+        list(map(Truth.read, files)),
+    )
     start = time.process_time()
     flows = [
         gather_flow(run, file.with_suffix(".mp4")) for run, file in zip(runs, files, strict=True)

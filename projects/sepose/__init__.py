@@ -15,15 +15,25 @@ from sepose.registration import prepare_for_openmmlab, register_with_mmpose
 if TYPE_CHECKING:
     from sepose.deploy.predictor import Predictor
     from sepose.loading.models import load_model
+    from sepose.motion.analysis.clip import analyse
+    from sepose.motion.jobs.refinement import refine
+    from sepose.motion.results.importing import load_results
     from sepose.swapping import swap
 
-__all__ = ["InputError", "Predictor", "load_model", "swap"]
+__all__ = ["InputError", "Predictor", "analyse", "load_model", "load_results", "refine", "swap"]
 
 _ROOMS = ["codecs", "datasets", "engine", "evaluation", "models"]
 __getattr__, __dir__, _ = lazy_loader.attach(
     __name__,
     [*_ROOMS, "ops"],
-    {"loading.models": ["load_model"], "swapping": ["swap"], "deploy.predictor": ["Predictor"]},
+    {
+        "loading.models": ["load_model"],
+        "swapping": ["swap"],
+        "deploy.predictor": ["Predictor"],
+        "motion.analysis.clip": ["analyse"],
+        "motion.jobs.refinement": ["refine"],
+        "motion.results.importing": ["load_results"],
+    },
 )
 __getattr__ = needing_mmpose()(__getattr__)
 

@@ -15,14 +15,13 @@ from egostan.video.own_camera import AHEAD, TrainingView, read_calibration
 from egostan.video.streaming import PoseStream
 from sepose import load_model
 from sepose.errors import InputError
-from sepose.files import replacing
+from sepose.files import replacing, require_free
 from sepose.motion.media.footage import Footage
 from sepose.motion.media.photos import read_photo
 from sepose.motion.media.reading import open_footage
 from sepose.motion.media.sequences import images_in
 from sepose.motion.media.writing import video_writer
-from sepose.motion.results.claiming import claiming
-from sepose.motion.results.folder import RECORD, earlier_results, write_record
+from sepose.motion.results.folder import RECORD, claiming, write_record
 from sepose.motion.results.trc import trc_writer
 
 OUTPUTS = ("poses.csv", "poses.trc", "poses.mp4", RECORD)
@@ -47,7 +46,8 @@ def predict_footage(
 ) -> int:
     """Write `OUTPUTS` in `folder`, and return the number of frames."""
     with claiming(folder):
-        earlier_results(folder, OUTPUTS, overwrite)
+        for name in OUTPUTS:
+            require_free(folder / name, overwrite)
         return _write(config, checkpoint, source, folder, folder_fps, device, camera)
 
 

@@ -1,36 +1,58 @@
 """Find angles, steps and jumps in the results of `sepose predict`, and show them on one page."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import replace
+from dataclasses import fields
 from pathlib import Path
 
-from sepose.cli.analysis_options import add_analysis_arguments, analysis_from
-from sepose.cli.foreign_options import add_foreign_arguments, import_foreign
-from sepose.cli.result_options import for_each_folder
-from sepose.motion.jobs.index import write_index
+from sepose.cli.folders import add_results_arguments, for_each_folder
+from sepose.motion.analysis.clip import Options
+from sepose.motion.analysis.events import ACTIVITIES
+from sepose.motion.jobs.workshop import KINDS, Workshop
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "results",
-        type=Path,
-        help="a folder of results or a batch's, a DeepLabCut CSV, or a folder of OpenPose JSON",
-    )
+    add_results_arguments(parser)
     add_analysis_arguments(parser)
-    parser.add_argument("--person", type=int, metavar="N", help="analyse only this person")
+    add = parser.add_argument
+    add("--person", type=int, metavar="N", help="analyse only this person")
+    add("--capture-fps", type=float, metavar="FPS", help="the rate at which slow motion was filmed")
+    add("--afresh", action="store_true", help="forget the options of the last analysis")
+
+
+def add_analysis_arguments(parser: ArgumentParser) -> None:
+    """Those that `predict` takes too."""
     parser.add_argument(
-        "--capture-fps", type=float, metavar="FPS", help="the rate at which slow motion was filmed"
+        "--activity", type=str.lower, choices=ACTIVITIES, help="by default, it is found"
     )
-    add_foreign_arguments(parser)
-    parser.add_argument("--overwrite", action="store_true", help="replace an earlier analysis")
+    add_scale = parser.add_mutually_exclusive_group().add_argument
+    add_scale("--height", type=float, metavar="METRES", help="the main person's, for a scale")
+    add_scale(
+        "--ruler",
+        type=float,
+        nargs=5,
+        metavar=("X1", "Y1", "X2", "Y2", "METRES"),
+        help="two pixels on the person's path and the distance between them, for a scale",
+    )
+
+
+def options_from(options: Namespace, *besides: str) -> dict:
+    """The options of an analysis that were given, once they are found to be sound."""
+    given = {field.name: getattr(options, field.name, None) for field in fields(Options)}
+    given = {key: value for key, value in given.items() if value is not None and key not in besides}
+    Options(**given)
+    return given
 
 
 def run(options: Namespace) -> None:
-    analysis = analysis_from(options)
-    analysis = replace(analysis, person=options.person, capture_fps=options.capture_fps)
-    import_foreign(options)
-    try:
-        for_each_folder(options, lambda path: print("Wrote", analysis.run(path, options.overwrite)))
-    finally:  # one bad clip does not cost the others their table
-        if index := write_index(options.results):
-            print("Wrote", index)
+    given = options_from(options)
+
+    def work(workshop: Workshop, path: Path) -> None:
+        workshop.refresh([kind for kind in KINDS if kind != "analysis"])
+        settings = given if options.afresh else workshop.options(given)
+        if kept := [key for key in settings if key not in given]:
+            flags = (f"--{key.replace('_', '-')} {settings[key]}" for key in kept)
+            print(f"Keeping {', '.join(flags)} from the last analysis. --afresh forgets that")
+        print("Wrote", workshop.analyse(**settings | ({"raw": True} if path.is_file() else {})))
+        workshop.refresh(["analysis"])
+
+    for_each_folder(options, work, index=True)

@@ -3,32 +3,32 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sepose.cli.foreign_options import add_foreign_arguments, import_foreign
-from sepose.cli.result_options import (
-    add_export_arguments,
-    add_filter_arguments,
-    for_each_folder,
-    smoothing_from,
-)
-from sepose.motion.jobs.filtering import filter_results
-from sepose.motion.results.deriving import Saved
+from sepose.cli import folders
+from sepose.motion.jobs.workshop import Workshop
+from sepose.motion.results.folder import REFINED
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("results", type=Path, help="the folder, its keypoints.csv, or a batch's")
-    add_filter_arguments(parser, required=True)
-    add_export_arguments(parser)
-    add_foreign_arguments(parser)
+    folders.add_results_arguments(parser)
+    folders.add_filter_arguments(parser, required=True)
+    folders.add_export_arguments(parser)
 
 
 def run(options: Namespace) -> None:
-    smoothing = smoothing_from(options)
+    smoothing = folders.smoothing_from(options)
     assert smoothing, "the parser requires one"
     smoothing.check()
-    import_foreign(options)
 
-    def work(path: Path) -> None:
-        saved = Saved.read(path)
-        print("Wrote", filter_results(saved, smoothing, options.export, options.overwrite))
+    def work(workshop: Workshop, path: Path) -> None:
+        workshop.refresh(["refined"])
+        table = workshop.filter(smoothing.kind, smoothing.hertz)
+        workshop.export(options.export, table)
+        workshop.refresh()
+        print("Wrote", (workshop.root / table).parent)
+        if workshop.has_refined():
+            print(
+                "Those are the raw keypoints, with no repair or correction. To filter the refined "
+                f"ones, name {workshop.root / REFINED}"
+            )
 
-    for_each_folder(options, work)
+    folders.for_each_folder(options, work)

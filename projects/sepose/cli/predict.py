@@ -6,21 +6,15 @@ from pathlib import Path
 
 import cv2
 
-from sepose.cli.analysis_options import add_analysis_arguments, analysis_from
-from sepose.cli.result_options import (
-    add_export_arguments,
-    add_filter_arguments,
-    count_failures,
-    smoothing_from,
-)
+from sepose.cli import folders
+from sepose.cli.analyse import add_analysis_arguments, options_from
 from sepose.deploy.predictor import Predictor
 from sepose.errors import InputError
 from sepose.motion.inference.runtimes import RUNTIMES
 from sepose.motion.jobs.batch import inputs_in
-from sepose.motion.jobs.index import write_index
 from sepose.motion.jobs.prediction import Job
 from sepose.motion.media.photos import is_image, is_still
-from sepose.motion.results.claiming import claiming
+from sepose.motion.results.folder import claiming
 from sepose.shipped import DEFAULT_MODEL
 
 
@@ -66,8 +60,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--no-refine", action="store_true", help="leave a video's keypoints raw")
     add("--analyse", "--analyze", action="store_true", help="also find angles, steps and jumps")
     add_analysis_arguments(parser)
-    add_filter_arguments(parser)
-    add_export_arguments(parser)
+    folders.add_filter_arguments(parser)
+    folders.add_export_arguments(parser)
+    add("--overwrite", action="store_true", help="replace earlier results")
 
 
 def run(options: Namespace) -> None:
@@ -81,12 +76,12 @@ def run(options: Namespace) -> None:
         options.start,
         options.end,
         options.capture_fps,
-        smoothing_from(options),
+        folders.smoothing_from(options),
         options.export,
         not options.no_overlay,
         options.overwrite,
         not options.no_refine,
-        analysis_from(options) if analysing else None,
+        options_from(options, "person", "capture_fps") if analysing else None,
         options.fps,
     )
     source, output = options.input, options.output
@@ -100,6 +95,7 @@ def run(options: Namespace) -> None:
         if inputs == {source: output}:
             job.check(source, output)
             print(job.run(_predictor(options), source, output))
+            folders.update_indexes(output)
         else:
             _run_batch(job, inputs, options)
 
@@ -111,11 +107,10 @@ def _run_batch(job: Job, inputs: dict[Path, Path], options: Namespace) -> None:
         with claiming(inputs[source]):
             print(job.resume(predictor, source, inputs[source]))
 
-    failures = count_failures(options.command, inputs, resume)
-    if job.analysis and (index := write_index(options.output)):
-        print(f"Wrote {index}")
-    if failures:
-        raise InputError(f"{options.input}: {failures} of its {len(inputs)} files failed")
+    outcomes = folders.attempt_each(options.command, inputs, resume)
+    by_folder = {inputs[source]: cause for source, cause in outcomes.items()}
+    analysing = job.analysis is not None
+    folders.end_batch(options.output, by_folder, analysing, job.overwrite, options.input, "files")
 
 
 def _predictor(options: Namespace) -> Predictor:

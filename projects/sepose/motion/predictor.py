@@ -10,7 +10,7 @@ import numpy as np
 
 from sepose.errors import InputError
 from sepose.motion.media.reading import Frame, open_footage
-from sepose.motion.protocols import Detector, PoseModel
+from sepose.motion.protocols import Detector, FramingModel, PoseModel
 from sepose.motion.refining.filters import OneEuro, require_cutoff
 from sepose.motion.tracking.settings import TrackerSettings
 from sepose.motion.tracking.tracker import BoxFollower, Tracker
@@ -41,6 +41,12 @@ class Person:
         depths = np.where(np.isnan(seen[:, 0]), np.nan, pose[:, 3]) if pose.shape[1] > 3 else None
         return cls(seen, pose[:, 2], depths=depths)
 
+    @property
+    def pose(self) -> np.ndarray:
+        """(K, 3) x, y and score, or (K, 4) with z."""
+        depths = [] if self.depths is None else [self.depths]
+        return np.column_stack([self.keypoints, self.scores, *depths])
+
 
 @dataclass(frozen=True)
 class PoseFrame:
@@ -69,6 +75,7 @@ class BasePredictor:
         person_score: float | None = None,
     ) -> None:
         self._model, self._open_detector, self.skeleton = model, open_detector, model.skeleton
+        self.has_depth = isinstance(model, FramingModel)
         usual = None if model.framed_by_pose else DETECT_EVERY
         self._steady, self._detect_every = steady, (detect_every or usual) if steady else 1
         self._min_score = model.min_score if min_score is None else min_score

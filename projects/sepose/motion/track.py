@@ -11,8 +11,8 @@ import numpy as np
 
 from sepose.motion.skeleton import Skeleton
 
-MARKS = ("", "repaired", "filled")
-SEEN, REPAIRED, FILLED = range(len(MARKS))
+MARKS = ("", "repaired", "filled", "corrected")
+SEEN, REPAIRED, FILLED, CORRECTED = range(len(MARKS))
 
 Poses = Mapping[int, np.ndarray]
 """The pose of each person in a frame."""
@@ -25,7 +25,7 @@ class Track:
     first: int  # an index into the table's frames
     times: np.ndarray  # (T,)
     poses: np.ndarray  # (T, K, 3 or 4)
-    marks: np.ndarray  # (T, K) SEEN, REPAIRED or FILLED
+    marks: np.ndarray  # (T, K) places in MARKS
 
     @property
     def points(self) -> np.ndarray:

@@ -12,7 +12,7 @@ from mmpose.registry import MODELS
 from sepose import InputError, Predictor, load_model
 from sepose.cli import main, predict
 from sepose.motion.media.images import read_image
-from sepose.motion.results.claiming import claiming
+from sepose.motion.results.folder import claiming
 from sepose.motion.skeleton import ATHLETE, ATHLETE_JOINTS, COCO_JOINTS, Skeleton
 from sepose.training.finetuning.transfer import (
     joint_axes,

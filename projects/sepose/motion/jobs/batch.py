@@ -11,10 +11,15 @@ from sepose.errors import InputError
 from sepose.motion.media.photos import is_image, is_still
 from sepose.motion.media.sequences import frame_numbers, natural_order
 from sepose.motion.results import folder as files
+from sepose.motion.results.migration import open_provenance
 
 VIDEO_SUFFIXES = (
     *(".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mts", ".m2ts", ".ts"),
     *(".mpg", ".mpeg", ".wmv", ".flv", ".3gp", ".mxf", ".ogv", ".gif"),
+)
+_NO_CLIPS = (
+    *(files.RECORD, files.PROVENANCE, files.CORRECTIONS, files.EARLIER),
+    *(files.OVERLAY_VIDEO, files.OVERLAY_IMAGE, files.PLOTS),
 )
 _FEWEST_FRAMES = 3  # numbered images that look like a clip
 
@@ -68,9 +73,9 @@ def _walk(source: Path) -> Iterator[tuple[Path, list[Path]]]:
         seen.add(folder.resolve())
         visible = (name for name in subfolders if not name.startswith("."))
         subfolders[:] = sorted(visible, key=lambda name: natural_order(Path(name)))
-        if files.RECORD in names:
-            results |= {*files.earlier_results(folder, files.ALL_RESULTS, True)}
-            results.add(folder / files.CORRECTIONS)
+        if {files.RECORD, files.PROVENANCE} & {*names}:
+            results |= {folder / name for name in (*open_provenance(folder).written(), *_NO_CLIPS)}
+            subfolders[:] = [name for name in subfolders if name not in _NO_CLIPS]
         paths = {folder / name for name in names if not name.startswith(".")}
         yield folder, sorted(sorted(paths - results), key=natural_order)
 

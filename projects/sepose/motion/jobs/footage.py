@@ -1,4 +1,4 @@
-"""The two passes that refining makes over a video: one for its flow, and one to draw on it."""
+"""The two passes over a run's video: one for its flow, and one to draw on it."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,39 +7,60 @@ import numpy as np
 from tqdm import tqdm
 
 from sepose.errors import InputError
-from sepose.files import replacing
+from sepose.motion.media.images import write_image
 from sepose.motion.media.reading import Footage, Frame
 from sepose.motion.media.writing import video_writer
 from sepose.motion.refining.flow import FlowGatherer
-from sepose.motion.results.deriving import Saved
+from sepose.motion.results import folder as names
 from sepose.motion.results.overlay import draw_people
+from sepose.motion.results.provenance import without_paths
 from sepose.motion.results.source import open_video
+from sepose.motion.results.stored import Results
 from sepose.motion.track import Poses
 
 
-def gather_flow(saved: Saved, video: Path) -> np.ndarray:
-    gatherer = FlowGatherer()
-    for frame, people in _frames(saved, video, open_video(video, saved.record), "Optical flow"):
+def gather_flow(results: Results, video: Path) -> np.ndarray:
+    gatherer, footage = FlowGatherer(), open_video(video, results.record)
+    for frame, people in _frames(results, video, footage, "Optical flow"):
         gatherer.add(frame.number, frame.image, people)
-    return gatherer.of(saved.table)
+    return gatherer.of(results.table)
 
 
-def draw_overlay(saved: Saved, video: Path, path: Path) -> None:
-    footage = open_video(video, saved.record)
-    start = None
-    with replacing(path) as partial, video_writer(partial, footage.fps) as add_picture:
-        for frame, people in _frames(saved, video, footage, "Overlay"):
+def flow_if_possible(
+    results: Results, video: Path | None, insist: bool = False
+) -> tuple[np.ndarray | None, str]:
+    """The flow, or else why a run that had a video must do without it."""
+    problem = f"no video was found for {Path(results.record['source']).name}"
+    if video:
+        try:
+            return gather_flow(results, video), ""
+        except InputError as error:
+            if insist:
+                raise
+            problem = without_paths(error, video.parent, results.folder)
+    had_one = video or "imported" not in results.record
+    return None, f"Refined without optical flow, since {problem}" if had_one else ""
+
+
+def draw_overlay(results: Results, video: Path, folder: Path) -> None:
+    footage, start = open_video(video, results.record), None
+    frames = _frames(results, video, footage, "Overlay")
+    drawn = ((f, draw_people(f.image, people, results.skeleton, f.number)) for f, people in frames)
+    if footage.still:
+        write_image(folder / names.OVERLAY_IMAGE, next(drawn)[1])
+        return
+    with video_writer(folder / names.OVERLAY_VIDEO, footage.fps) as add_picture:
+        for frame, picture in drawn:
             start = frame.time if start is None else start
-            add_picture(
-                draw_people(frame.image, people, saved.table.skeleton, frame.number),
-                frame.time - start,
-            )
+            add_picture(picture, frame.time - start)
 
 
-def _frames(saved: Saved, video: Path, footage: Footage, job: str) -> Iterator[tuple[Frame, Poses]]:
+def _frames(
+    results: Results, video: Path, footage: Footage, job: str
+) -> Iterator[tuple[Frame, Poses]]:
     """Each of the table's frames with its people, unless `video` turns out to be another."""
-    size, problem = saved.record.get("size"), f"{video}: it is not the video of {saved.folder}"
-    rows = tqdm(saved.table.frames(), job, len(saved.table.numbers), unit="frame", delay=2)
+    size, problem = results.record.get("size"), f"{video}: it is not the video of {results.folder}"
+    rows = tqdm(results.table.frames(), job, len(results.table.numbers), unit="frame", delay=2)
     for index, (number, _, people) in enumerate(rows):
         frame = next((frame for frame in footage.frames if frame.number >= number), None)
         if frame is None or frame.number != number:

@@ -1,66 +1,79 @@
-"""From a folder of results to its refined one, and the pictures that show it."""
+"""From raw results to refined ones, and what to tell the user of them."""
 
-import warnings
 from collections.abc import Sequence
-from dataclasses import asdict
-from pathlib import Path
+from dataclasses import asdict, replace
 
 import numpy as np
 
-from sepose.motion.refining.corrections import offer_template, read_corrections
+from sepose.errors import InputError
+from sepose.motion.refining.corrections import Correction, parse_corrections, read_corrections
 from sepose.motion.refining.settings import Settings
 from sepose.motion.refining.steps import refine_table
-from sepose.motion.results import folder as files
-from sepose.motion.results.deriving import Saved
-from sepose.motion.results.plots import plot_trajectories
-from sepose.motion.results.trust import Trust, write_trust
+from sepose.motion.results import folder as names
+from sepose.motion.results.source import find_video
+from sepose.motion.results.stored import Results
+from sepose.motion.results.table import as_stored
+from sepose.motion.results.trust import DOUBTFUL
 
 _LISTED_PEOPLE, _LISTED_MOMENTS = 8, 3
 
 
-def refine_folder(
-    saved: Saved,
-    flow: np.ndarray | None = None,
-    overlay_on: Path | None = None,
-    formats: Sequence[str] = (),
-    settings: Settings | None = None,
-) -> tuple[Saved, Trust]:
-    """Replace the folder's `refined` one, and draw its own plots again from the result.
+def refine(
+    results: Results,
+    *,
+    smoothing: float = Settings.smoothing,
+    max_gap: float = Settings.max_gap,
+    corrections: str | None = None,
+    video: bool = True,
+) -> Results:
+    """Mend the sides, outliers and gaps of raw results, and smooth them. Nothing is written.
 
     Args:
-        flow: from `FlowGatherer.of` or `gather_flow`.
-        overlay_on: the video, if the overlay is to be drawn too.
-        formats: to export in the refined folder.
+        smoothing: seconds, for a joint at rest. Less keeps more detail.
+        max_gap: the longest gap to fill, in seconds.
+        corrections: lines as in corrections.txt. By default, those of the results' folder.
+        video: whether to use the optical flow of the source, if it can be found.
+
+    Example, after `sepose demo --video`:
+        refined = sepose.refine(sepose.load_results("work_dirs/demo/walk"), max_gap=0.2)
+        refined.to_frame()["mark"].value_counts()
     """
-    settings, corrections = settings or Settings(), read_corrections(saved.folder)
-    cuts = saved.record.get("cuts", ())
-    table, trust = refine_table(saved.table, settings, flow, corrections, cuts)
+    from sepose.motion.jobs.footage import flow_if_possible  # FFmpeg is slow to import
+
+    require_raw(results)
+    source = find_video(results.folder, results.record) if video else None
+    flow, problem = flow_if_possible(results, source) if video else (None, "")
+    results = replace(results, warnings=[*results.warnings, *filter(None, [problem])])
+    typed = corrections is not None
+    lines = parse_corrections(corrections or "") if typed else read_corrections(results.folder)
+    return refine_with(results, flow, lines, smoothing=smoothing, max_gap=max_gap)
+
+
+def require_raw(results: Results) -> None:
+    if results.table.marks is not None or "refined" in results.record:
+        raise InputError(f"{results.folder}: it is refined already. Name the raw results")
+
+
+def refine_with(
+    raw: Results, flow: np.ndarray | None, corrections: Sequence[Correction], **tuned: float
+) -> Results:
+    """`flow` is from a `FlowGatherer`, and `tuned` are fields of `Settings`."""
+    settings = Settings(**tuned)
+    table, trust = refine_table(raw.table, settings, flow, corrections, raw.record.get("cuts", ()))
     how = {"settings": asdict(settings), "corrections": [line.text for line in corrections]}
-    record = saved.record | {"people": len(trust.people), "refined": how}
-    refined = Saved(table, saved.folder / files.REFINED, record)
-
-    files.remove(saved.folder, files.earlier_results(refined.folder, files.TABLE_RESULTS, True))
-    refined.write(formats)
-    offer_template(saved.folder)
-    files.remove(saved.folder, files.earlier_results(saved.folder, (files.PLOT_FILES,), True))
-    plot_trajectories(table, saved.folder)
-    if overlay_on:
-        from sepose.motion.jobs.footage import draw_overlay  # OpenCV is slow to import
-
-        draw_overlay(refined, overlay_on, saved.folder / files.OVERLAY_VIDEO)
-    write_trust(refined.folder, trust)  # last, so that it shows the rest to be whole
-    for warning in trust.warnings:
-        warnings.warn(f"{saved.folder}: {warning}", stacklevel=1)
-    return refined, trust
+    record = raw.record | {"people": len(trust.people), "refined": how}
+    said = [*raw.warnings, *trust.warnings]
+    return Results(as_stored(table), raw.folder / names.REFINED, record, trust, said)
 
 
-def describe(refined: Saved, trust: Trust) -> str:
+def describe(refined: Results) -> list[str]:
     """A few lines for the terminal, on those who are in view the longest."""
-    times, numbers = refined.table.times, refined.table.numbers
-    longest = sorted(trust.people, key=lambda person: person.start - person.end)[:_LISTED_PEOPLE]
-    lines, shown = [], 0
+    assert refined.trust, "only refined results have a report"
+    times, numbers, people = refined.table.times, refined.table.numbers, refined.trust.people
+    longest = sorted(people, key=lambda person: person.start - person.end)[:_LISTED_PEOPLE]
+    lines, shown = [f"  {warning}" for warning in refined.trust.warnings], 0
     if corrections := refined.record["refined"]["corrections"]:
-        path = refined.folder.with_name(files.CORRECTIONS)
+        path = refined.folder.with_name(names.CORRECTIONS)
         lines.append(f"  Corrections applied from {path}: {len(corrections)}")
     for person in sorted(longest, key=lambda person: person.person):
         lines.append(
@@ -68,12 +81,14 @@ def describe(refined: Saved, trust: Trust) -> str:
             f"{person.seen:.0%} seen, {person.repaired:.0%} repaired, {person.filled:.0%} filled, "
             f"{person.missing:.0%} missing"
         )
-        worst = sorted(person.moments, key=lambda span: span.start - span.end)[:_LISTED_MOMENTS]
-        for moment in sorted(worst, key=lambda span: span.start):
+        lines += [f"    {warning}" for warning in person.warnings]
+        worst = sorted(person.moments, key=lambda m: (m.kind != DOUBTFUL, m.start - m.end))
+        for moment in sorted(worst[:_LISTED_MOMENTS], key=lambda span: span.start):
             first, last = numbers[np.searchsorted(times, [moment.start, moment.end])]
             frames = f"frame {first}" if first == last else f"frames {first}-{last}"
-            lines.append(f"    Look at {frames} ({moment.start:.2f} s): {moment.reason}")
-        shown += 1 + len(worst)
-    if shown < sum(1 + len(person.moments) for person in trust.people):
-        lines.append(f"  The rest is in {refined.folder / files.TRUST}")
-    return "\n".join(lines)
+            verb = "Look at" if moment.kind == DOUBTFUL else moment.kind.capitalize()
+            lines.append(f"    {verb} {frames} ({moment.start:.2f} s): {moment.reason}")
+        shown += 1 + len(worst[:_LISTED_MOMENTS])
+    if shown < sum(1 + len(person.moments) for person in people):
+        lines.append(f"  The rest is in {refined.folder / names.TRUST}")
+    return lines

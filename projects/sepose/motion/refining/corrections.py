@@ -75,9 +75,13 @@ def read_corrections(folder: Path) -> list[Correction]:
         data = path.read_bytes()
         wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         # An old editor's accents in a comment do no harm, and elsewhere they match nothing.
-        lines = data.decode("utf-16" if wide else "utf-8-sig", "replace").splitlines()
-    texts = (" ".join(line.partition("#")[0].split()) for line in lines)
-    return [_parse(f"{path}, line {line}", text) for line, text in enumerate(texts, 1) if text]
+        lines = data.decode("utf-16" if wide else "utf-8-sig", "replace")
+    return parse_corrections(lines, path)
+
+
+def parse_corrections(lines: str, source: object = "corrections") -> list[Correction]:
+    texts = (" ".join(line.partition("#")[0].split()) for line in lines.splitlines())
+    return [_parse(f"{source}, line {line}", text) for line, text in enumerate(texts, 1) if text]
 
 
 def _parse(place: str, text: str) -> Correction:

@@ -1,10 +1,15 @@
 """Low-pass filters, in hertz on real timestamps. A missing position is NaN, and stays so."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+from tqdm import tqdm
 
 from sepose.errors import InputError
+from sepose.motion.media.clock import frame_rate
+from sepose.motion.track import Table
 
 LONG_GAP = 0.25  # seconds that no filter reaches across
 LEAST_CUTOFF = 0.01
@@ -12,6 +17,40 @@ SPEED_GAIN = 0.02  # One-Euro's hertz for each pixel per second
 SPEED_CUTOFF = 1.0
 # Two passes halve the power at a lower frequency than one does (Winter's correction).
 _TWO_PASSES = (math.sqrt(2) - 1) ** 0.25
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    """A filter, 'butterworth' or 'one_euro', and its cutoff."""
+
+    kind: str
+    hertz: float
+
+    def check(self, fps: float = math.inf) -> None:
+        require_cutoff(self.hertz, fps if self.kind == "butterworth" else math.inf)
+
+    def apply(self, table: Table, cuts: Sequence[int] = ()) -> Table:
+        """Filter each shot apart. `cuts` are the numbers of their first frames."""
+        poses, fps = table.poses.copy(), frame_rate(table.times)
+        if len(table.times) < 3:
+            return table
+        self.check(fps)
+        shots = np.searchsorted(sorted(cuts), table.numbers[table.frame_of], "right")
+        pieces = [
+            piece
+            for rows in table.people().values()
+            for piece in np.split(rows, np.flatnonzero(np.diff(shots[rows])) + 1)
+        ]
+        axes = [0, 1, 3] if table.has_depth else [0, 1]
+        for rows in tqdm(pieces, "Filtering", delay=2):
+            times, points = table.times[table.frame_of[rows]], poses[rows][..., axes].astype(float)
+            if self.kind == "butterworth":
+                points = butterworth(times, points, self.hertz, fps)
+            else:
+                smooth = OneEuro(self.hertz, len(table.skeleton), len(axes))
+                points = np.array(list(map(smooth, times, points)))
+            poses[np.ix_(rows, np.arange(len(table.skeleton)), axes)] = points
+        return replace(table, poses=poses)
 
 
 def require_cutoff(hertz: float, fps: float = math.inf) -> None:
@@ -29,7 +68,7 @@ def butterworth(times: np.ndarray, points: np.ndarray, hertz: float, fps: float)
     corner = math.atan(math.tan(math.pi * hertz / fps) / _TWO_PASSES) * 2 / math.pi
     sections, filtered = butter(2, corner, output="sos"), points.copy()
     for joint in range(points.shape[1]):
-        seen = np.flatnonzero(~np.isnan(points[:, joint, 0]))
+        seen = np.flatnonzero(~np.isnan(points[:, joint]).any(-1))
         gaps = np.diff(times[seen]) > _longest_step(1 / fps)
         for run in np.split(seen, np.flatnonzero(gaps) + 1):
             if len(run) < 3:
@@ -49,15 +88,15 @@ class OneEuro:
     Its cutoff is `hertz` for a joint at rest, and rises with the joint's speed.
     """
 
-    def __init__(self, hertz: float, joints: int) -> None:
+    def __init__(self, hertz: float, joints: int, axes: int = 2) -> None:
         require_cutoff(hertz)
         self.hertz, self._last_call, self._frame_step = hertz, -math.inf, math.inf
         self._times = np.full((joints, 1), -np.inf)
-        self._points, self._speeds = np.zeros((2, joints, 2))
+        self._points, self._speeds = np.zeros((2, joints, axes))
 
     def __call__(self, time: float, points: np.ndarray) -> np.ndarray:
         self._frame_step, self._last_call = min(self._frame_step, time - self._last_call), time
-        seen = ~np.isnan(points[:, :1])
+        seen = ~np.isnan(points).any(1, keepdims=True)
         elapsed = np.maximum(time - self._times, 1e-9)
         fresh = np.isinf(elapsed) | (elapsed > _longest_step(self._frame_step))
         change = points - self._points

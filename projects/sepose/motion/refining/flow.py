@@ -28,7 +28,7 @@ class FlowGatherer:
 
     def of(self, table: Table) -> np.ndarray:
         """(R, K, 3) `flow_at` each of a table's rows, toward the next frame."""
-        flows = np.full(table.poses.shape, np.nan, np.float32)
+        flows = np.full((*table.poses.shape[:2], 3), np.nan, np.float32)
         keys = zip(table.numbers[table.frame_of].tolist(), table.person_of.tolist(), strict=True)
         for row, key in enumerate(keys):
             flows[row] = self._flows.get(key, np.nan)

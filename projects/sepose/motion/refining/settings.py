@@ -38,6 +38,7 @@ class Settings:
     calm_speed: float = 0.2  # bodies/s
     calm_jerk: float = 850.0  # 1/s³, times the joint's noise: clean ones keep sharper turns
     easing_span: float = 0.1  # s over which both are averaged
+    depth_smoothing: float = 0.025  # s
 
     # Optical flow
     flow_span: float = 0.06  # s over which it is worth as much as the keypoints

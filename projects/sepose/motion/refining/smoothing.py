@@ -58,6 +58,34 @@ def smooth(
     return paths, outliers
 
 
+def smooth_depths(
+    times: np.ndarray,
+    depths: np.ndarray,
+    confidences: np.ndarray,
+    paths: np.ndarray,
+    settings: Settings,
+) -> np.ndarray:
+    """(T, K) depths, known wherever the (T, K, 2) `paths` are.
+
+    Depth is the noisiest axis, and the flow says nothing of it, so its stiffness is the same
+    throughout.
+    """
+    if len(times) < 4:
+        return depths
+    clock = np.cumsum(np.maximum(np.diff(times, prepend=times[0]), _LEAST_STEP))
+    jerk, live = _Derivative(clock, 3), ~np.isnan(paths[..., 0])
+    smoothed = np.full(depths.shape, np.nan)
+    for joint in np.flatnonzero(~np.isnan(depths).all(0)):
+        known = ~np.isnan(depths[:, joint])
+        bands = np.zeros((4, 1, len(times)))
+        bands[0] = np.maximum(known * confidences[:, joint] ** _SCORE_POWER, _LEAST_WEIGHT)
+        targets = bands[0, 0] * np.interp(clock, clock[known], depths[known, joint])
+        stiffness = min(settings.depth_smoothing, settings.smoothing) ** 6
+        jerk.add_square(bands, stiffness * jerk.within(live[None, :, joint]))
+        smoothed[:, joint] = solveh_banded(bands[:, 0], targets, lower=True)
+    return np.where(live, smoothed, np.nan)
+
+
 def bridged(times: np.ndarray, seen: np.ndarray, max_gap: float) -> np.ndarray:
     """(T, K) `seen`, and the gaps within it whose missing frames last `max_gap` at most."""
     return seen | (sum(_waits(times, seen)) - 1 / frame_rate(times) <= max_gap + 1e-4)

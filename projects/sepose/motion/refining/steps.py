@@ -10,13 +10,14 @@ from sepose.motion.media.clock import frame_rate
 from sepose.motion.refining.corrections import BLANK, SWAP, Correction, apply_corrections
 from sepose.motion.refining.feet import return_strays
 from sepose.motion.refining.joining import find_joins
-from sepose.motion.refining.judging import judge, moments_of, warnings_about
+from sepose.motion.refining.judging import judge, moments_of
 from sepose.motion.refining.scales import body_sizes, confidences
 from sepose.motion.refining.settings import MAX_GAP, Settings
 from sepose.motion.refining.sides import find_swaps, paired_joints, swap_sides
-from sepose.motion.refining.smoothing import smooth
-from sepose.motion.results.trust import Moment, Trust
-from sepose.motion.track import FILLED, REPAIRED, SEEN, Table, Track
+from sepose.motion.refining.smoothing import smooth, smooth_depths
+from sepose.motion.results import trust
+from sepose.motion.results.trust import MENDED, Moment, Trust
+from sepose.motion.track import CORRECTED, FILLED, REPAIRED, SEEN, Table, Track
 
 _CUT = 2 * MAX_GAP  # seconds that a cut counts as, so that nothing is smoothed or filled across it
 _GUESS = 0.5  # of its confidence is left to a toe or heel that was moved
@@ -37,7 +38,7 @@ def refine_table(
     """
     settings = settings or Settings()
     # Each keypoint carries its flow along, through every change of person and side.
-    carried = np.full(table.poses.shape, np.nan, np.float32) if flow is None else flow
+    carried = np.full((*table.poses.shape[:2], 3), np.nan, np.float32) if flow is None else flow
     table = replace(table, poses=np.concatenate([table.poses, carried], -1))
 
     pieces = table.tracks()
@@ -62,12 +63,14 @@ def refine_table(
     for (person, frame), piece in seams.items():
         time = float(table.times[frame])
         if person in tracks and tracks[person].first < frame < tracks[person].frames.stop:
-            moments[person].append(Moment(time, time, f"joined with the tracker's person {piece}"))
+            joined_with = f"joined with the tracker's person {piece}"
+            moments[person].append(Moment(time, time, joined_with, MENDED))
     tracks = {person: t for person, t in tracks.items() if not np.isnan(t.points).all()}
-    refined = replace(table, poses=table.poses[..., :3]).with_tracks(tracks)
+    refined = replace(table, poses=table.poses[..., :-3]).with_tracks(tracks)
     tracks = refined.tracks()
     people = [judge(n, track, table.skeleton, moments[n]) for n, track in tracks.items()]
-    return refined, Trust(people, flow is not None, warnings_about(tracks, table.skeleton))
+    nobody = [] if people else ["Nobody was followed for long enough to refine."]
+    return refined, Trust(people, flow is not None, nobody)
 
 
 def _refine_track(
@@ -81,11 +84,13 @@ def _refine_track(
     for limb, pairs in paired_joints(joints).items():
         found, asked = swaps[limb], track.marks[:, pairs[0, 0]] & SWAP > 0
         poses = swap_sides(poses, pairs, found ^ asked)
-        exchanged[np.ix_(found ^ asked, pairs.ravel())] = True
-        moments += moments_of(track.times, found & ~asked, f"left and right {limb} were exchanged")
+        exchanged[np.ix_(found & ~asked, pairs.ravel())] = True
+        ours = f"the model mixed up the left and right {limb}, and they were put back"
+        moments += moments_of(track.times, found & ~asked, ours, MENDED)
+        moments += moments_of(track.times, asked, f"you swapped the {limb}", trust.CORRECTED)
 
     blank = track.marks & BLANK > 0
-    points, scores, flow = np.split(poses, [2, 3], -1)
+    points, scores, depths, flow = np.split(poses, [2, 3, poses.shape[-1] - 3], -1)
     points = np.where(blank[..., None], np.nan, points)
     points, strays = return_strays(points, joints, sizes, settings)
     flow = np.where((blank | strays)[..., None], np.nan, flow)
@@ -94,8 +99,12 @@ def _refine_track(
     paths, outliers = smooth(times, points, sureness, flow, sizes, settings)
     paths[blank] = np.nan
     repaired = outliers | exchanged | strays
-    marks = np.select([np.isnan(paths[..., 0]), ~seen, repaired], [SEEN, FILLED, REPAIRED], SEEN)
+    kinds = [np.isnan(paths[..., 0]), ~seen, repaired, track.marks & SWAP > 0]
+    marks = np.select(kinds, [SEEN, FILLED, REPAIRED, CORRECTED], SEEN)
     poses = np.concatenate([paths, scores], -1)
+    if depths.size:
+        depths = np.where(outliers | ~seen, np.nan, depths[..., 0])
+        poses = np.dstack([poses, smooth_depths(times, depths, sureness, paths, settings)])
     return replace(track, poses=poses, marks=marks.astype(np.uint8)), moments
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from sepose.files import replacing
+from sepose.motion.analysis.clip import Analysis
 from sepose.motion.analysis.findings import Findings
 from sepose.motion.results.trc import trc_writer
 from sepose.motion.skeleton import SIDES, marker_names
@@ -24,6 +25,15 @@ _COORDINATES = {
         )
     },
 }
+
+
+def write_opensim(folder: Path, analysis: Analysis) -> None:
+    """The files of everybody who has a scale."""
+    tracks, skeleton = analysis.results.tracks(), analysis.results.skeleton
+    for person, found in analysis.people.items():
+        if not np.isnan(found.metres_a_pixel) and found.angles:
+            write_markers(folder / f"person_{person}_m.trc", found, skeleton, tracks[person].points)
+            write_motion(folder / f"person_{person}_angles.mot", found)
 
 
 def write_markers(path: Path, found: Findings, joints: Sequence[str], points: np.ndarray) -> None:

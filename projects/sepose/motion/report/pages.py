@@ -1,7 +1,7 @@
 """The page for one clip, and the index of a batch. Each opens from disk with no network."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
@@ -11,10 +11,16 @@ from plotly.offline import get_plotlyjs
 
 from sepose.files import replacing
 from sepose.motion.analysis import summary
+from sepose.motion.analysis.clip import Analysis
 from sepose.motion.analysis.findings import Findings
 from sepose.motion.skeleton import SIDES
 
 MOST_LISTED = 20  # jumps, or moments to look at
+_INDEXED = (
+    *("activity", "cadence_steps_per_min", "speed_m_per_s"),
+    *("left_contact_time_s", "right_contact_time_s", "best_jump_height_m"),
+    *("left_knee_max_degrees", "right_knee_max_degrees"),
+)
 
 
 def write_page(path: Path, **values: object) -> None:
@@ -31,18 +37,32 @@ def write_page(path: Path, **values: object) -> None:
         partial.write_text(page, "utf-8", "replace")  # a file's name need not be valid UTF-8
 
 
-def write_report(path: Path, people: Mapping[int, Findings], **facts: object) -> None:
-    """The first of `people` is shown first. `facts` are the template's, about the whole clip."""
+def write_report(path: Path, analysis: Analysis, home: Path) -> None:
+    """`home` is the folder in which the page will lie, from which its links lead."""
+    results, people = analysis.results, analysis.people
+    start = float(results.table.times[0] * analysis.pace) if people else 0
     write_page(
         path,
+        title=Path(results.record["source"]).name,
+        settings=analysis.options,
+        overlay=results.overlay and link(results.overlay, home),
+        clock={"start": start, "slowness": analysis.slowness},
+        trust={person.person: person for person in results.trust.people} if results.trust else {},
+        pace=analysis.pace,
+        warnings=analysis.warnings,
         people=people,
         plotted={person: _plotted(found) for person, found in people.items()},
         jumps={person: _jumps(found) for person, found in people.items()},
         summary=summary,
         most_listed=MOST_LISTED,
         plotly=get_plotlyjs(),
-        **facts,
     )
+
+
+def write_index(path: Path, rows: Sequence[Mapping[str, str]], title: str) -> None:
+    """`rows` are those of a batch's summary. One with no `page` is of a clip with no report."""
+    shown = [name for name in _INDEXED if any(row.get(name) for row in rows)]
+    write_page(path, title=title, rows=rows, shown=shown)
 
 
 def _number(value: float | jinja2.Undefined, digits: int = 0, sign: str = "") -> str:

@@ -8,6 +8,7 @@ import numpy as np
 from tqdm import tqdm
 
 from sepose.files import replacing
+from sepose.motion.analysis.clip import Analysis
 from sepose.motion.analysis.findings import Findings
 from sepose.motion.analysis.summary import columns
 from sepose.motion.results.table import as_text, cell
@@ -20,6 +21,14 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence]) -> No
         writer = csv.writer(file, lineterminator="\n")
         writer.writerow(header)
         writer.writerows(rows)
+
+
+def write_tables(folder: Path, analysis: Analysis) -> None:
+    table, people = analysis.results.table, dict(sorted(analysis.people.items()))
+    numbers = {person: table.numbers[track.frames] for person, track in table.tracks().items()}
+    write_angles(folder / "angles.csv", people, numbers)
+    write_events(folder / "events.csv", people)
+    write_summary(folder / "summary.csv", people)
 
 
 def write_angles(

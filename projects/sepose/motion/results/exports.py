@@ -14,13 +14,13 @@ from tqdm import tqdm
 from sepose.errors import InputError
 from sepose.files import replacing
 from sepose.motion.media.clock import frame_rate
-from sepose.motion.results.folder import EXPORT_FILES
 from sepose.motion.results.pose2sim import definition_path, write_definition
 from sepose.motion.results.table import as_text, cell
 from sepose.motion.results.trc import trc_writer
 from sepose.motion.skeleton import COCO_JOINTS, Skeleton, marker_names
 from sepose.motion.track import Poses, Table
 
+FORMATS = ("openpose", "dlc", "trc", "coco")
 MAX_PEOPLE = 200  # in the formats that keep a place for everybody in every frame
 PASSER_BY = 0.1  # somebody who is in less than this share of the frames
 MAX_LEAD_IN = 1_000_000  # empty frames before the first that was read
@@ -104,7 +104,7 @@ def _deeplabcut(table: Table, folder: Path, video: str) -> Iterator[Path]:
     ]
     absent = dict.fromkeys(everybody, "," * (3 * len(table.skeleton) - 1))
     with (
-        replacing(path := folder / EXPORT_FILES["dlc"]) as partial,
+        replacing(path := folder / "deeplabcut.csv") as partial,
         partial.open("w", encoding="utf-8", newline="") as file,
     ):
         header = zip(("scorer", "individuals", "bodyparts", "coords"), *columns, strict=True)
@@ -136,7 +136,7 @@ def _trc(table: Table, folder: Path, video: str) -> Iterator[Path]:
         flat[..., 2] = 0 * flat[..., 0]
         poses = dict(zip(frames, flat, strict=True))
         own, whole = range(frames[0], frames[-1] + 1), range(-skipped, len(table.times))
-        path = folder / EXPORT_FILES["trc"].replace("*", str(person))
+        path = folder / f"trc/person_{person}_px.trc"
         with trc_writer(path, markers, fps, "px") as append:
             for frame in own if person in passing else whole:
                 time = table.times[frame] if frame >= 0 else table.times[0] * (1 + frame / skipped)
@@ -145,7 +145,7 @@ def _trc(table: Table, folder: Path, video: str) -> Iterator[Path]:
 
 
 def _coco(table: Table, folder: Path, video: str) -> Iterator[Path]:
-    with replacing(path := folder / EXPORT_FILES["coco"]) as partial, partial.open("w") as file:
+    with replacing(path := folder / "coco_results.json") as partial, partial.open("w") as file:
         file.write("[")
         separator = ""
         for number, _, people in table.frames():

@@ -1,54 +1,28 @@
-"""The names in a folder of results, and its record of how they were made."""
+"""A folder of results: its names, its lock, and the facts of its run."""
 
+import errno
 import json
 import math
 import re
-from contextlib import suppress
-from functools import lru_cache
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import NoneType
+
+from filelock import FileLock, Timeout
 
 from sepose.errors import MALFORMED, InputError, blaming
 from sepose.files import PARTIAL, replacing
 
 VERSION = 1
-# Results are named by glob patterns, in which a `*` is only ever a number.
-_VIDEO = "?*"  # but this is the name of the run's video
-KEYPOINTS, FRAMES, RECORD = "keypoints.csv", "frames.csv", "run.json"
-OVERLAY_VIDEO, OVERLAY_IMAGE = "overlay.mp4", "overlay.jpg"
-PLOTS = "trajectories"
-PLOT_FILES = f"{PLOTS}/person_*.png"
-REFINED, TRUST = "refined", "trust.json"
-CORRECTIONS = "corrections.txt"  # the user's own, so never among the results to replace
-EXPORT_FILES = {
-    "openpose": f"openpose/{_VIDEO}_json/{_VIDEO}_{'[0-9]' * 6}*.json",
-    "dlc": "deeplabcut.csv",
-    "trc": "trc/person_*_px.trc",
-    "coco": "coco_results.json",
-}
-POSE2SIM_SKELETON = f"openpose/{_VIDEO}_skeleton.toml"
-ANALYSIS = "analysis"
-ANALYSIS_FILES = tuple(
-    f"{ANALYSIS}/{name}"
-    for name in (
-        *("angles.csv", "events.csv", "summary.csv", "report.html", "analysis.json"),
-        *("person_*_m.trc", "person_*_angles.mot"),
-    )
-)
-_OWN = (
-    *(KEYPOINTS, FRAMES, RECORD, TRUST, PLOT_FILES),
-    *(*EXPORT_FILES.values(), POSE2SIM_SKELETON, *ANALYSIS_FILES),
-)
-_FILTERED = ("butterworth_*hz", "one_euro_*hz")
-_FILTERED_TWICE = tuple(f"{first}/{second}" for first in _FILTERED for second in _FILTERED)
-TABLE_RESULTS = (
-    *_OWN,
-    *(f"{folder}/{name}" for folder in (*_FILTERED, *_FILTERED_TWICE) for name in _OWN),
-)
-ALL_RESULTS = (
-    *(*TABLE_RESULTS, OVERLAY_VIDEO, OVERLAY_IMAGE),
-    *(f"{REFINED}/{name}" for name in TABLE_RESULTS),
-)
+KEYPOINTS, FRAMES, RECORD, TRUST = "keypoints.csv", "frames.csv", "run.json", "trust.json"
+OVERLAY_VIDEO, OVERLAY_IMAGE, PLOTS = "overlay.mp4", "overlay.jpg", "trajectories"
+REFINED, ANALYSIS = "refined", "analysis"
+CORRECTIONS, PROVENANCE = "corrections.txt", "provenance.json"
+EARLIER = "earlier"  # where a replaced file goes, unless it is just as we wrote it
+LOCK = ".sepose.lock"
+FILTERED = re.compile(r"(butterworth|one_euro)_\d[\d.e+]*hz")
 _NUMBER = (int, float)
 _RECORD_TYPES = {
     **dict.fromkeys(("joints", "cuts", "links", "filters"), list),
@@ -73,8 +47,14 @@ def results_folders(path: Path) -> list[Path]:
 
 def run_folder(folder: Path) -> Path:
     """The folder of raw results, for a refined or filtered one within it, or for itself."""
-    derived = any(_regex(name, "").fullmatch(folder.name) for name in (REFINED, *_FILTERED))
-    return run_folder(folder.parent) if derived and (folder.parent / KEYPOINTS).exists() else folder
+    derived = folder.name == REFINED or FILTERED.fullmatch(folder.name)
+    held = any((folder.parent / name).exists() for name in (KEYPOINTS, PROVENANCE))
+    return run_folder(folder.parent) if derived and held else folder
+
+
+def table_in(path: Path) -> Path:
+    """The table of a folder of results. A table stands for itself."""
+    return path / KEYPOINTS if path.is_dir() else path
 
 
 def require_folder(folder: Path) -> None:
@@ -82,60 +62,37 @@ def require_folder(folder: Path) -> None:
         raise InputError(f"{folder}: it is a file, and the results need a folder")
 
 
-def earlier_results(
-    folder: Path, patterns: tuple[str, ...], overwrite: bool, video: str | None = None
-) -> list[Path]:
-    """The files of `folder` that new ones would replace. Without `overwrite`, any is refused.
+@contextmanager
+def claiming(folder: Path) -> Iterator[None]:
+    """Refuse `folder` if another run is writing in it, and clear away what a killed one left.
 
-    `video` is the name in their OpenPose files, which by default is that in the folder's record.
+    The system frees the lock however its process ends. A folder that stays empty is not made.
     """
     require_folder(folder)
-    if video is None:
-        video = Path(KEYPOINTS).stem
-        with suppress(InputError):  # a damaged record is replaced like any other
-            video = video_name(read_record(folder) or {"source": KEYPOINTS})
-    found = [
-        path
-        for pattern in patterns
-        for path in folder.glob(pattern)
-        if _regex(pattern, video).fullmatch(path.relative_to(folder).as_posix()) and path.is_file()
-    ]
-    if found and not overwrite:
+    root = run_folder(folder.resolve())
+    made = [place for place in (root, *root.parents) if not place.exists()]
+    root.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(root / LOCK)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout as error:
         raise InputError(
-            f"{folder}: it holds earlier results, such as {found[0].relative_to(folder)}. "
-            "Pass --overwrite to replace them"
-        )
-    return found
-
-
-def video_name(record: dict) -> str:
-    return Path(record["source"]).stem
-
-
-@lru_cache(1024)
-def _regex(pattern: str, video: str) -> re.Pattern:
-    pieces = (
-        piece.replace(".", r"\.").replace("*", r"\d*").replace(r"\d*hz", r"\d[\d.e+]*hz")
-        for piece in pattern.split(_VIDEO)
-    )
-    return re.compile(re.escape(video).join(pieces))
-
-
-def partial_files(folder: Path) -> list[Path]:
-    """What `replacing` left among the results when its process was killed."""
-    places = {(Path(pattern).parent, Path(pattern).suffix) for pattern in ALL_RESULTS}
-    places |= {(Path(), ".trc"), (Path(), Path(CORRECTIONS).suffix)}
-    patterns = (str(parent / f"{PARTIAL}{suffix}") for parent, suffix in places)
-    return [path for pattern in patterns for path in folder.glob(pattern)]
-
-
-def remove(folder: Path, files: list[Path]) -> None:
-    """Delete `files`, and any folder under `folder` that this leaves empty."""
-    for file in files:
-        file.unlink(missing_ok=True)
-        for parent in list(file.relative_to(folder).parents)[:-1]:
-            with suppress(OSError):
-                (folder / parent).rmdir()
+            f"{folder}: another run is writing in it. Wait for that, or choose another folder"
+        ) from error
+    except OSError as error:
+        if error.errno != errno.ENOLCK:  # some network disks have no locks at all
+            raise
+    try:
+        for path in root.glob(f"{PARTIAL}*"):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        yield
+    finally:
+        with suppress(OSError):  # Windows keeps an open file, which releasing then deletes
+            (root / LOCK).unlink()
+        lock.release()
+        with suppress(OSError):
+            for place in made:
+                place.rmdir()
 
 
 def write_record(folder: Path, facts: dict) -> None:
@@ -155,6 +112,9 @@ def read_record(folder: Path) -> dict:
             raise InputError(f"{path}: its version, {record['version']}, needs a later SEPose")
         _check_types(record, _RECORD_TYPES)
         _check_types(record.get("options", {}), _OPTION_TYPES)
+        places = range(len(record["joints"]))
+        if any(a not in places or b not in places for a, b in record.get("links", ())):
+            raise ValueError("its links are not pairs of its joints")
         return {
             **record,
             "joints": list(map(str, record["joints"])),

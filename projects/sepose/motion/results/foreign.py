@@ -5,7 +5,6 @@ import json
 import math
 import re
 import warnings
-from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -15,7 +14,7 @@ from tqdm import tqdm
 
 from sepose.errors import MALFORMED, InputError, blaming
 from sepose.motion.results.pose2sim import definition_path, read_definition
-from sepose.motion.results.sheets import Sheet, has_heading, measurement, whole_number
+from sepose.motion.results.sheets import Sheet, has_heading
 from sepose.motion.results.table_reading import MAX_JOINTS
 from sepose.motion.skeleton import OPENPOSE_SKELETONS, Skeleton, plain_name
 from sepose.motion.track import Table
@@ -44,26 +43,17 @@ def read_deeplabcut(path: Path, fps: float) -> Table:
     rows = iter(sheet)
     with blaming(path, f"it is not a {kind}", MALFORMED):
         first, columns = deeplabcut_columns(rows, _COORDINATES)
-    numbers, values, width = [], array("f"), first + len(columns)
-    for row in rows:
-        if len(row) < width or any(row[width:]):
-            raise sheet.error(f"it has {len(row)} cells, not {width}")
-        number, *cells = sheet.numbers([row[0], *row[first:width]])
-        try:
-            numbers.append(whole_number(number))
-            values.extend(map(measurement, cells))
-        except ValueError as error:
-            raise sheet.error(error) from error
+    width = first + len(columns)
+    body = sheet.body(width, [0, *range(first, width)], needed=width - 1)
+    numbers, values = sheet.whole_numbers(body[0]).tolist(), body.to_numpy(np.float32)[:, 1:]
     if sheet.ends_mid_number():
-        warnings.warn(f"{path}: it seems to be cut off, in line {sheet.line}", stacklevel=1)
+        warnings.warn(f"{path}: it seems to be cut off, in its last line", stacklevel=1)
     people = [name for name in dict.fromkeys(c[0] for c in columns) if name != NOBODY]
     joints = list(dict.fromkeys(joint for who, joint, _ in columns if who != NOBODY))
     if len(joints) > MAX_JOINTS:
         raise InputError(f"{path}: the limit is {MAX_JOINTS} names of keypoints")
     poses = np.full((len(numbers), len(people), len(joints), 3), np.nan, np.float32)
-    for (who, joint, axis), column in zip(
-        columns, np.reshape(values, (-1, len(columns))).T, strict=True
-    ):
+    for (who, joint, axis), column in zip(columns, values.T, strict=True):
         if who != NOBODY:
             poses[:, people.index(who), joints.index(joint), _COORDINATES.index(axis)] = column
     frames, person_of = np.indices(poses.shape[:2]).reshape(2, -1)

@@ -1,9 +1,11 @@
 """The video from which a folder of results was made."""
 
 import math
+import warnings
 from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING
 
+from sepose.errors import InputError
 from sepose.motion.results.folder import REFINED
 
 if TYPE_CHECKING:
@@ -32,7 +34,7 @@ def _bytes_in(source: Path) -> int:
 
 def find_video(folder: Path, record: dict) -> Path | None:
     """The source that `record` names: where it was, or moved together with the results."""
-    if not record.get("fps") or not record.get("size"):  # a photo, or another tool's keypoints
+    if not record.get("size"):  # another tool's keypoints
         return None
     source, folder = Path(record["source"]), folder.resolve()
     above = [folder, *folder.parents]
@@ -48,6 +50,19 @@ def find_video(folder: Path, record: dict) -> Path | None:
         if fits and record.get("source_bytes") in (None, _bytes_in(place)):
             return place
     return None
+
+
+def require_source(video: Path, record: dict) -> None:
+    """Refuse a video that the user names as a run's source, if it is another."""
+    if not video.exists():
+        raise InputError(f"{video}: no such video")
+    if "source_bytes" not in record:
+        warnings.warn(f"{video}: the results do not say whether this is their video", stacklevel=1)
+    elif _bytes_in(video) != record["source_bytes"]:
+        raise InputError(
+            f"{video}: it is not the video of these results, which was {record['source_bytes']:,} "
+            "bytes long. Give that one, or --no-video"
+        )
 
 
 def open_video(video: Path, record: dict) -> "Footage":

@@ -1,7 +1,7 @@
 """The report of how far refined results can be trusted."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -9,16 +9,18 @@ from sepose.errors import MALFORMED, InputError, blaming
 from sepose.files import replacing
 from sepose.motion.results.folder import TRUST
 
-VERSION = 1
+VERSION = 2  # the first had no kinds of moment, and one list of warnings for everybody
+MENDED, DOUBTFUL, CORRECTED = "mended", "doubtful", "corrected"
 
 
 @dataclass(frozen=True)
 class Moment:
-    """A span of the table's seconds that is worth a look, and why."""
+    """A span of the table's seconds that was mended, is doubtful, or that the user corrected."""
 
     start: float
     end: float
     reason: str
+    kind: str = DOUBTFUL
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class PersonTrust:
     filled: float
     missing: float
     moments: list[Moment]
+    warnings: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ def read_trust(folder: Path) -> Trust | None:
         return None
     with blaming(path, "it is not a report of `sepose refine`", MALFORMED):
         facts = json.loads(path.read_bytes())
-        if facts["version"] != VERSION:
+        if facts["version"] not in range(1, VERSION + 1):
             raise InputError(f"{path}: its version, {facts['version']}, needs a later SEPose")
         people = [
             _typed(
@@ -68,4 +71,5 @@ def read_trust(folder: Path) -> Trust | None:
 
 
 def _typed(kind: Any, entries: dict) -> Any:
-    return kind(*(make(entries[name]) for name, make in get_type_hints(kind).items()))
+    hints = get_type_hints(kind)
+    return kind(**{name: hints[name](entries[name]) for name in hints if name in entries})

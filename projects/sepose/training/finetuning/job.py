@@ -21,7 +21,7 @@ from sepose.loading.configs import lineage, published_weights, read_config
 from sepose.loading.model_checks import prediction_warp
 from sepose.loading.models import load_model
 from sepose.loading.sources import SHIPPED_WEIGHTS
-from sepose.motion.results.claiming import claiming
+from sepose.motion.results.folder import claiming
 from sepose.motion.skeleton import Skeleton
 from sepose.training.data_checks import check_images
 from sepose.training.finetuning.people import gather, hold_back, write_coco

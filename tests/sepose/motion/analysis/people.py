@@ -3,7 +3,7 @@
 import numpy as np
 
 from sepose.motion.analysis.body import SIDES, Body
-from sepose.motion.results.deriving import Saved
+from sepose.motion.results.stored import Results
 from sepose.motion.skeleton import ATHLETE_JOINTS, Skeleton
 from sepose.motion.track import Table
 
@@ -82,5 +82,5 @@ def save(folder, times, *people, joints=ATHLETE_JOINTS, marks=None, **record):
     table = Table(
         Skeleton.of(joints), np.arange(len(times)), times, frame_of, person_of, poses, marks
     )
-    Saved(table, folder, {"source": "clip.mp4", "joints": list(joints), **record}).write()
+    Results(table, folder, {"source": "clip.mp4", "joints": list(joints), **record}).write()
     return folder

@@ -10,7 +10,7 @@ from sepose import Predictor
 from sepose.cli import main
 from sepose.motion.jobs.batch import inputs_in
 from sepose.motion.media.images import write_image
-from sepose.motion.results.claiming import claiming
+from sepose.motion.results.folder import claiming
 from tests.sepose.motion.jobs.clips import encode
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* export")

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from sepose import InputError
-from sepose.motion.jobs.filtering import Smoothing
 from sepose.motion.media.clock import frame_rate
-from sepose.motion.refining.filters import OneEuro, butterworth
+from sepose.motion.refining.filters import OneEuro, Smoothing, butterworth
 from tests.sepose.motion.refining.figures import JOINTS, table_of
 
 

@@ -10,7 +10,7 @@ from sepose.motion.media.reading import open_footage
 from sepose.motion.media.writing import video_writer
 from sepose.motion.refining.flow import flow_at
 from sepose.motion.results import folder as files
-from sepose.motion.results.deriving import Saved
+from sepose.motion.results.stored import Results
 from sepose.motion.results.trust import read_trust
 from sepose.motion.track import Table
 from tests.sepose.motion.refining.figures import JOINTS, WRIST, noisy, table_of, walker
@@ -44,7 +44,7 @@ def results(tmp_path):
     options = {"start": 0.4, "end": 1.6, "capture_fps": 30, "overlay": True}
     record = {"source": "/moved/pan é.mp4", "size": [200, 200], "fps": 15, "options": options}
     table = Table(**vars(table) | {"numbers": numbers})
-    Saved(table, tmp_path / "out", record | {"joints": JOINTS}).write()
+    Results(table, tmp_path / "out", record | {"joints": JOINTS}).write()
     return tmp_path / "out"
 
 
@@ -57,7 +57,7 @@ def test_refining_uses_a_moved_video_and_leaves_the_raw_table(results, capsys):
     assert marked == [("14", "left_wrist", "repaired")]
     assert read_trust(results / "refined").used_video
     assert "Person 0, 0.20 to 0.77 s: 100% seen" in capsys.readouterr().out
-    steps = np.diff(Saved.read(results / "refined").table.poses[..., 0], axis=0)
+    steps = np.diff(Results.read(results / "refined").table.poses[..., 0], axis=0)
     assert np.median(abs(steps - 1)) < 0.1
     frames = list(open_footage(results / "overlay.mp4").frames)
     assert [frame.time for frame in frames] == pytest.approx(np.arange(18) / 15, abs=1e-3)
@@ -108,11 +108,11 @@ def test_another_tools_keypoints_are_refined_without_torch(results):
     table = (results / "deeplabcut.csv").rename(results.parent / "theirs.csv")
     script = "import sys, sepose.cli as c; c.main(sys.argv[1:]); print('torch' in sys.modules)"
     assert python("-c", script, "refine", table, "--fps", 30).endswith("False\n")
-    assert Saved.read(results.parent / "theirs_sepose/refined").table.marks.sum() == 1
+    assert Results.read(results.parent / "theirs_sepose/refined").table.marks.sum() == 1
 
 
 def test_a_clip_with_nobody_in_it_is_warned_of(results):
     (results / "keypoints.csv").write_text("frame,time,person,keypoint,x,y,score\n")
     with pytest.warns(UserWarning, match="Nobody was followed"):
         run("refine", results)
-    assert Saved.read(results / "refined").table.people() == {}
+    assert Results.read(results / "refined").table.people() == {}

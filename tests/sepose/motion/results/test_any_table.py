@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 from sepose.errors import InputError
-from sepose.motion.results.deriving import Saved
+from sepose.motion.results.exports import export
 from sepose.motion.results.foreign import read_deeplabcut, read_openpose
+from sepose.motion.results.stored import Results
 from sepose.motion.skeleton import Skeleton
 from sepose.motion.track import Table
 
@@ -30,7 +31,8 @@ def saved_table(folder, seed):
     )
     poses[:, 1:][random.random(poses[:, 1:].shape[:2]) < 0.2, :2] = np.nan
     table = Table(Skeleton.of(joints), np.arange(6), np.arange(6) / 25, frame_of, person_of, poses)
-    Saved(table, folder, {"source": "clip.mp4", "joints": joints, "frames": 6}).write(["dlc"])
+    Results(table, folder, {"source": "clip.mp4", "joints": joints, "frames": 6}).write()
+    export(table, ["dlc"], folder, "clip")
     return table, random
 
 
@@ -71,7 +73,7 @@ def test_a_table_reads_the_same_however_it_is_saved(seed, tmp_path):
         save_again(tmp_path / name, random, header_rows)
     record = tmp_path / "run.json"
     record.write_text(record.read_text(), random.choice(["utf-8-sig", "utf-16"]))
-    assert_same(Saved.read(tmp_path).table, table)
+    assert_same(Results.read(tmp_path).table, table)
     assert_same(read_deeplabcut(tmp_path / "deeplabcut.csv", 25), table)
 
 
@@ -83,9 +85,9 @@ def test_a_file_that_is_cut_anywhere_is_noticed(name, tmp_path):
     for length in {*line_ends, *random.integers(len(whole), size=40), len(whole) - 1}:
         (tmp_path / name).write_bytes(whole[:length])
         with pytest.raises((InputError, UserWarning), match=r"\.csv|run\.json"):
-            Saved.read(tmp_path)
+            Results.read(tmp_path)
     (tmp_path / name).write_bytes(whole)
-    assert_same(Saved.read(tmp_path).table, table)
+    assert_same(Results.read(tmp_path).table, table)
 
 
 def test_a_cut_within_a_pose_is_noticed_without_a_count_of_rows(tmp_path):
@@ -95,20 +97,20 @@ def test_a_cut_within_a_pose_is_noticed_without_a_count_of_rows(tmp_path):
     for cut in (whole[:-2], whole[:-7], b"".join(whole.splitlines(True)[:-1])):
         (tmp_path / "keypoints.csv").write_bytes(cut)
         with pytest.warns(UserWarning, match="seems to be cut off, in frame 5"):
-            Saved.read(tmp_path)
+            Results.read(tmp_path)
 
 
 @pytest.mark.parametrize(
     "name", ["keypoints.csv", "frames.csv", "run.json", "deeplabcut.csv", "clip_000000.json"]
 )
 def test_a_damaged_file_is_read_or_refused_in_one_message(name, tmp_path):
-    _, random = saved_table(tmp_path, 1)
-    Saved.read(tmp_path).export(["openpose"])
+    table, random = saved_table(tmp_path, 1)
+    export(table, ["openpose"], tmp_path, "clip")
     path, refused = next(tmp_path.rglob(name)), 0
     read = {
         "deeplabcut.csv": lambda: read_deeplabcut(path, 25),
         "clip_000000.json": lambda: read_openpose(path.parent, 25),
-    }.get(name, lambda: Saved.read(tmp_path))
+    }.get(name, lambda: Results.read(tmp_path))
     whole, junk = path.read_bytes(), (b"", b",", b'"', b"\n", b"\xff", b"\0", b"e99", b"-", b"nan")
     for _ in range(60):
         place = random.integers(len(whole))
@@ -136,4 +138,4 @@ def test_a_record_with_a_wrong_entry_is_named(entry, tmp_path):
     record = json.loads((tmp_path / "run.json").read_text())
     (tmp_path / "run.json").write_text(json.dumps(record | entry))
     with pytest.raises(InputError, match=r"run\.json: it is not a record"):
-        Saved.read(tmp_path)
+        Results.read(tmp_path)

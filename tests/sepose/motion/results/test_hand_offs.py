@@ -6,9 +6,9 @@ import tomli
 
 from sepose.cli import main
 from sepose.errors import InputError
-from sepose.motion.results.deriving import Saved
 from sepose.motion.results.foreign import read_deeplabcut, read_openpose
 from sepose.motion.results.importing import as_results
+from sepose.motion.results.stored import Results
 from sepose.motion.skeleton import ATHLETE_JOINTS, LSP_JOINTS, Skeleton, marker_names, plain_name
 from sepose.motion.track import Table
 from tests.support import python, refusal, run
@@ -28,7 +28,7 @@ def saved_in(folder, first=0, people=1, joints=ATHLETE_JOINTS):
     poses = np.ones((3 * people, len(joints), 3))
     poses[..., 0], poses[..., 1] = np.arange(len(joints)), person_of[:, None]
     table = Table(Skeleton.of(joints), numbers, numbers / 25, frame_of, person_of, poses)
-    Saved(table, folder, {"source": "clip.mp4", "joints": list(joints)}).write()
+    Results(table, folder, {"source": "clip.mp4", "joints": list(joints)}).write()
     return table
 
 
@@ -49,7 +49,7 @@ def test_only_passers_by_get_a_trimmed_trc(tmp_path):
     frame_of, person_of = np.array(sorted((f, n) for n in frames for f in frames[n])).T
     poses, numbers = np.ones((len(frame_of), len(ATHLETE_JOINTS), 3)), np.arange(50)
     table = Table(Skeleton.of(ATHLETE_JOINTS), numbers, numbers / 25, frame_of, person_of, poses)
-    Saved(table, tmp_path, {"source": "clip.mp4", "joints": list(table.skeleton)}).write()
+    Results(table, tmp_path, {"source": "clip.mp4", "joints": list(table.skeleton)}).write()
 
     def times(person):
         return np.loadtxt(tmp_path / f"trc/person_{person}_px.trc", skiprows=5)[:, 1].tolist()
@@ -104,7 +104,7 @@ def test_a_batch_converts_with_no_heavy_import(tmp_path):
 def test_our_exports_read_back(export, tmp_path):
     table = saved_in(tmp_path, people=2)
     run("convert", tmp_path, "--export", "dlc", "openpose")
-    read = Saved.read(as_results(tmp_path / export, 25)).table
+    read = Results.read(as_results(tmp_path / export, 25)).table
     assert read.skeleton[:13] == table.skeleton[:13]
     np.testing.assert_allclose(read.poses, table.poses)
     np.testing.assert_allclose(read.times, table.times)
@@ -147,7 +147,7 @@ def test_an_import_is_kept_until_its_source_or_rate_changes(tmp_path):
     assert as_results(source, 30) == as_results(source, 30) == tmp_path / "a_sepose"
     with pytest.raises(InputError, match="--overwrite"):
         as_results(source, 60)
-    assert Saved.read(as_results(source, 2, overwrite=True)).table.times[0] == 2
+    assert Results.read(as_results(source, 2, overwrite=True)).table.times[0] == 2
 
 
 def test_openpose_people_keep_their_numbers_when_the_list_is_shuffled(tmp_path):

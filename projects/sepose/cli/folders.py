@@ -1,0 +1,119 @@
+"""The flags of the commands that work on folders of results, and their way through a batch."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from sepose.errors import InputError
+from sepose.motion.jobs.index import follow_in_indexes, note_outcomes, write_index
+from sepose.motion.jobs.workshop import Workshop
+from sepose.motion.refining.filters import Smoothing
+from sepose.motion.results import folder as names
+from sepose.motion.results.exports import FORMATS
+
+
+def add_results_arguments(parser: ArgumentParser, foreign: bool = True) -> None:
+    ours = "a folder of results, its keypoints.csv, or a batch's folder"
+    theirs = "; or a DeepLabCut CSV, or a folder of OpenPose JSON"
+    parser.add_argument("results", type=Path, help=ours + theirs * foreign)
+    if foreign:
+        parser.add_argument("--fps", type=float, help="the frame rate of another tool's keypoints")
+    aside = f"make it again, even over files of yours, which are moved to {names.EARLIER}/"
+    parser.add_argument("--overwrite", action="store_true", help=aside)
+
+
+def add_export_arguments(parser: ArgumentParser, required: bool = False) -> None:
+    parser.add_argument(
+        "--export",
+        nargs="+",
+        type=str.lower,
+        choices=FORMATS,
+        default=[],
+        required=required,
+        help="also write OpenPose JSON, DeepLabCut CSV, pixel TRC or COCO results",
+    )
+
+
+def add_filter_arguments(parser: ArgumentParser, required: bool = False) -> None:
+    add = parser.add_mutually_exclusive_group(required=required).add_argument
+    add("--butterworth", type=float, metavar="HZ", help="add a filtered copy, with no lag")
+    add("--one-euro", type=float, metavar="HZ", help="the same, by a filter that needs no future")
+
+
+def smoothing_from(options: Namespace) -> Smoothing | None:
+    for kind in ("butterworth", "one_euro"):
+        if (hertz := getattr(options, kind)) is not None:
+            return Smoothing(kind, hertz)
+    return None
+
+
+def for_each_folder(
+    options: Namespace, work: Callable[[Workshop, Path], None], index: bool = False
+) -> None:
+    """Do `work` on `options.results`, or on each folder of that batch, going on past a bad one.
+
+    Whatever else is stale there is then brought up to date. With `index`, a batch gains one.
+    """
+    path = options.results
+    if hasattr(options, "fps"):
+        from sepose.motion.results.importing import as_results  # pandas is slow to import
+
+        path = as_results(path, options.fps, options.overwrite)
+    folders, video = names.results_folders(path), getattr(options, "video", None)
+    if video and len(folders) > 1:
+        raise InputError(f"{path}: it is a batch, and --video is for one folder")
+
+    def claimed(folder: Path) -> None:
+        with names.claiming(names.table_in(folder).parent):
+            workshop = Workshop(folder, options.overwrite, video)
+            try:
+                work(workshop, folder)
+            finally:
+                print(*(f"{line}\n" for line in workshop.said), sep="", end="")
+
+    if folders == [path]:
+        claimed(path)
+        update_indexes(path)
+        return
+    with names.claiming(path):
+        outcomes = attempt_each(options.command, folders, claimed)
+        end_batch(path, outcomes, index, options.overwrite, path, "folders")
+
+
+def attempt_each(
+    command: str, paths: Iterable[Path], work: Callable[[Path], None]
+) -> dict[Path, str | None]:
+    """Do `work` on each of `paths`. Shows and returns the cause for each that is bad input."""
+    outcomes: dict[Path, str | None] = {}
+    for path in paths:
+        try:
+            outcomes[path] = None
+            work(path)
+        except InputError as error:
+            outcomes[path], name = str(error), "" if str(path) in str(error) else f"{path}: "
+            print(f"sepose {command}: error: {name}{error}", file=sys.stderr)
+    return outcomes
+
+
+def end_batch(
+    batch: Path,
+    outcomes: dict[Path, str | None],
+    index: bool,
+    overwrite: bool,
+    source: Path,
+    things: str,
+) -> None:
+    """One bad clip does not cost the others their index, but the command fails."""
+    if index or things == "files":  # a failed export leaves a clip's figures as good as they were
+        note_outcomes(batch, outcomes, source)
+    if index:
+        print("Wrote", write_index(batch, overwrite))
+    update_indexes(batch, claimed=not index)
+    if failures := sum(map(bool, outcomes.values())):
+        raise InputError(f"{source}: {failures} of its {len(outcomes)} {things} failed")
+
+
+def update_indexes(path: Path, claimed: bool = False) -> None:
+    for page in follow_in_indexes(path, claimed):
+        print(f"Brought {page} up to date")
