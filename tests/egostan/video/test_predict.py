@@ -77,7 +77,7 @@ def test_every_frame_reaches_every_file(kind, command, xregopose, tmp_path):
     assert markers.shape == (10, 2 + 3 * 16)
     assert markers[-1, -3:] == pytest.approx([y, -z, -x])  # the camera looks down
     assert len(list(open_footage(tmp_path / "out/poses.mp4").frames)) == 10
-    assert "earlier results" in refusal(main, *command, source)
+    assert "exists already" in refusal(main, *command, source)
 
 
 def test_the_keypoints_are_those_of_testing(xregopose, tmp_path):

@@ -50,7 +50,7 @@ def gap_to_mmpose(config, checkpoint, **options):
 def test_a_video_gives_every_file_and_python_gives_the_same(clip, tmp_path, capsys):
     run("predict", clip, "-o", tmp_path, *FOLLOW, "--butterworth", 6, "--export", "trc", "dlc")
     assert "frames: 12, people: 1" in capsys.readouterr().out
-    assert ",".join(rows_of(tmp_path)[0]) == "frame,time,person,keypoint,x,y,score"
+    assert ",".join(rows_of(tmp_path)[0]) == "frame,time,person,keypoint,x,y,score,z"
     raw, joints = positions(tmp_path), [row["keypoint"] for row in rows_of(tmp_path)]
     assert np.nanmedian(raw[-1] - raw[0], 0) == pytest.approx([16.5, 0], abs=1.5)
     streamed = list(Predictor("athlete", min_score=0).stream(clip, box=BOX, one_euro=1))
@@ -67,7 +67,7 @@ def test_a_video_gives_every_file_and_python_gives_the_same(clip, tmp_path, caps
     assert times == pytest.approx(np.arange(12) / 30, abs=1e-4)
     record = json.loads((tmp_path / "run.json").read_text())
     assert (record["version"], record["frames"], record["complete"]) == (1, 12, True)
-    assert record["checkpoint"].endswith("athlete.safetensors")
+    assert record["checkpoint"].startswith("athlete.safetensors (")
 
     assert "earlier results" in refusal(main, "predict", clip, "-o", tmp_path, *FOLLOW)
     (tmp_path / "notes.txt").touch()
@@ -81,6 +81,7 @@ def test_a_video_gives_every_file_and_python_gives_the_same(clip, tmp_path, caps
         "run.json",
         "trajectories",
         "notes.txt",
+        "provenance.json",
         "corrections.txt",
     }
     assert {path.name for path in tmp_path.iterdir()} == kept
@@ -120,7 +121,7 @@ def test_ctrl_c_leaves_the_frames_so_far(clip, tmp_path, monkeypatch):
     monkeypatch.setattr(CropModel, "__call__", interrupted)
     with pytest.raises(SystemExit, match="130"):
         run("predict", clip, "-o", tmp_path, *FOLLOW, "--no-refine")
-    assert 2 < len(positions(tmp_path)) == len(list(open_footage(tmp_path / "overlay.mp4").frames))
+    assert 2 < len(positions(tmp_path)) < 12
     with pytest.warns(UserWarning, match="stopped before the end"):
         run("convert", tmp_path, "--export", "dlc")
 

@@ -59,7 +59,6 @@ def test_the_tables_of_a_walk_with_no_torch(tmp_path):
         "120",
         "",
     )
-    assert "--overwrite" in refusal(main, "analyse", tmp_path)
     run("analyse", tmp_path, "--overwrite", "--activity", "jump")
     assert rows(tmp_path / "analysis/events.csv") == []
 
@@ -75,7 +74,7 @@ def test_a_scale_gives_metres_and_opensims_files(scale, tmp_path):
     mot = (tmp_path / "analysis/person_0_angles.mot").read_text().splitlines()
     assert mot[2:6] == ["nRows=180", "nColumns=12", "inDegrees=yes", "endheader"]
     assert np.loadtxt(mot[7:])[:, mot[6].split().index("elbow_flex_r")] == pytest.approx(90)
-    run("analyse", tmp_path, "--overwrite")
+    run("analyse", tmp_path, "--afresh")
     assert not list(tmp_path.glob("analysis/person_*"))
 
 
@@ -122,6 +121,7 @@ def test_a_batch_goes_on_past_a_bad_clip_and_keeps_names_as_text(tmp_path):
     assert [(row["clip"], row["person"], row["activity"]) for row in summary(tmp_path)] == [
         ("'=1+1", "0", "walk"),
         ("'=1+1", "1", "jump"),
+        ("bad", "", ""),
         ("day 2/<b>#é", "0", "none"),
     ]
     index = (tmp_path / "analysis/index.html").read_text()

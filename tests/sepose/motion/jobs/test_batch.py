@@ -11,6 +11,7 @@ from sepose.cli import main
 from sepose.motion.jobs.batch import inputs_in
 from sepose.motion.media.images import write_image
 from sepose.motion.results.folder import claiming
+from sepose.motion.results.trust import write_trust
 from tests.sepose.motion.jobs.clips import encode
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* export")
@@ -104,24 +105,27 @@ def test_an_interrupted_batch_carries_on(stage, model, tmp_path, monkeypatch, ca
     out = tmp_path / "out"
 
     def stop_in_b(folder, trust):
-        if folder.parent.name == "b":
+        if "b" in folder.parts:
             raise KeyboardInterrupt
+        write_trust(folder, trust)
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit, match="130"):
         patch.setattr(model, "stop_at", 5 if stage == "posing" else None)
-        patch.setattr("sepose.motion.jobs.refinement.write_trust", stop_in_b)
+        patch.setattr("sepose.motion.results.stored.write_trust", stop_in_b)
         predict(clips, out)
-    touch(out / "b", ".overlay.77.partial.mp4", "refined/.keypoints.77.partial.csv")  # by a kill
+    touch(
+        out / "b", ".overlay.77.partial.mp4", ".stage.77.partial/refined/keypoints.csv"
+    )  # by a kill
     model.calls = 0
     predict(clips, out)
-    assert model.calls == len(GREYS)
+    assert model.calls == len(GREYS) * (stage == "posing")
     assert f"Kept {out / 'a'}" in capsys.readouterr().out
-    assert listing(out / "b") == listing(out / "a") | {"refined/trust.json"}
+    assert listing(out / "b") == listing(out / "a")
 
     encode(clips / "b.mp4", GREYS[:2])
     with pytest.raises(SystemExit, match="2 of its 2 files failed"):
-        predict(clips, out, "--no-overlay")
-    assert "made with another overlay" in capsys.readouterr().err
+        predict(clips, out, "--start", 0.01)
+    assert "made with another start" in capsys.readouterr().err
     with pytest.raises(SystemExit, match="1 of its 2 files failed"):
         predict(clips, out)
 
@@ -158,6 +162,12 @@ def test_overwriting_deletes_only_what_was_written(model, tmp_path):
     sepose("convert", out, "--export", "openpose", "trc", "--overwrite")
     sepose("refine", out, "--no-video", "--overwrite")
     predict(clip.rename(tmp_path / "b.mp4"), out, *flags, "--no-refine")
-    written = {"keypoints.csv", "frames.csv", "run.json", "trajectories/person_0.png"}
-    assert listing(out) == own | written | {"corrections.txt"}
+    written = {
+        "keypoints.csv",
+        "frames.csv",
+        "run.json",
+        "provenance.json",
+        "trajectories/person_0.png",
+    }
+    assert listing(out) == own | written | {"corrections.txt", "deeplabcut.csv"}
     assert json.loads((out / "run.json").read_text())["rows"] == 6

@@ -5,7 +5,7 @@ from sepose import InputError
 from sepose.motion.refining.corrections import TEMPLATE, read_corrections
 from sepose.motion.refining.sides import swap_sides
 from sepose.motion.refining.steps import refine_table
-from sepose.motion.track import REPAIRED
+from sepose.motion.track import CORRECTED
 from tests.sepose.motion.refining.figures import LEGS, WRIST, only, table_of, walker
 
 TIMES = np.arange(90) / 30
@@ -30,7 +30,7 @@ def test_sides_are_swapped_from_what_the_automatic_repair_showed(correct):
     backwards = swap_sides(ONE, LEGS, (TIMES < 1.2) | (TIMES > 1.3))
     track = correct("swap legs 0", {0: backwards})[0]
     near(track, ONE)
-    assert ((track.marks[:, LEGS[0, 0]] == REPAIRED) == ((TIMES < 1.2) | (TIMES > 1.3))).all()
+    assert (track.marks[:, LEGS[0, 0]] == CORRECTED).all()  # and none is blamed on the model
 
 
 def test_people_are_swapped_merged_split_and_dropped_in_order(correct):

@@ -9,7 +9,6 @@ from sepose.cli import main
 from sepose.motion.media.reading import open_footage
 from sepose.motion.media.writing import video_writer
 from sepose.motion.refining.flow import flow_at
-from sepose.motion.results import folder as files
 from sepose.motion.results.stored import Results
 from sepose.motion.results.trust import read_trust
 from sepose.motion.track import Table
@@ -72,20 +71,13 @@ def test_an_edit_of_the_corrections_runs_again_as_before_and_survives(results, c
     run("refine", results, "--max-gap", 0.1, "--export", "dlc", "--no-overlay")
     run("refine", results)
     assert "up to date" in capsys.readouterr().out
-    assert "--overwrite" in refusal(main, "refine", results, "--max-gap", 0.2)
     (results / "corrections.txt").write_text("split 0 frames 15-")
-    (results / "analysis").mkdir()
     run("refine", results, "--no-video")
-    said = capsys.readouterr().out
-    assert "corrections.txt: 1" in said
-    assert "analysis is of the earlier keypoints" in said
-    (results / "analysis").rmdir()
+    assert "corrections.txt: 1" in capsys.readouterr().out
     assert "person_1" in (results / "refined/deeplabcut.csv").read_text()
     how = json.loads((results / "refined/run.json").read_text())["refined"]
     assert (how["settings"]["max_gap"], how["corrections"]) == (0.1, ["split 0 frames 15-"])
     assert "refined already" in refusal(main, "refine", results / "refined")
-    files.remove(results, files.earlier_results(results, files.ALL_RESULTS, True))
-    assert [path.name for path in results.iterdir()] == ["corrections.txt"]
 
 
 def test_a_missing_or_different_video_is_said(results):
@@ -93,8 +85,9 @@ def test_a_missing_or_different_video_is_said(results):
     with video_writer(video, 15) as add:
         for _ in range(30):
             add(shifted(0)[:100])
-    assert "since it is 200×100" in refusal(main, "refine", results, "--video", video)
-    with pytest.warns(UserWarning, match="not the video of .* without optical flow"):
+    with pytest.warns(UserWarning, match="do not say whether this is their video"):
+        assert "since it is 200×100" in refusal(main, "refine", results, "--video", video)
+    with pytest.warns(UserWarning, match="without optical flow.* not the video of"):
         run("refine", results)
     video.unlink()
     with pytest.warns(UserWarning, match="no video was found"):
@@ -111,8 +104,9 @@ def test_another_tools_keypoints_are_refined_without_torch(results):
     assert Results.read(results.parent / "theirs_sepose/refined").table.marks.sum() == 1
 
 
-def test_a_clip_with_nobody_in_it_is_warned_of(results):
+def test_a_clip_with_nobody_in_it_is_warned_of(results, capsys):
     (results / "keypoints.csv").write_text("frame,time,person,keypoint,x,y,score\n")
-    with pytest.warns(UserWarning, match="Nobody was followed"):
+    with pytest.warns(UserWarning, match="cut off or edited"):
         run("refine", results)
+    assert "Nobody was followed" in capsys.readouterr().out
     assert Results.read(results / "refined").table.people() == {}

@@ -50,9 +50,9 @@ def test_legs_and_arms_are_swapped_back_separately(fps):
     assert error(given, truth) > 10
     assert error(table.poses[..., :2], truth) < 1.3
     assert ((table.marks[:, WRIST] == REPAIRED) == arms).all()
-    assert [(m.reason.split()[3], m.end) for m in trust.people[0].moments] == [
-        ("legs", times[legs][-1]),
-        ("arms", times[arms][-1]),
+    assert [(m.reason.split()[8], m.end) for m in trust.people[0].moments] == [
+        ("legs,", times[legs][-1]),
+        ("arms,", times[arms][-1]),
     ]
 
 
@@ -140,9 +140,10 @@ def test_nobody_is_joined_to_one_who_walks_the_other_way_or_has_a_double():
 def test_footage_that_defeats_the_model_is_warned_of():
     wild, hidden = noisy(TRUTH, 25), TRUTH + 500
     hidden[:, 7:] = np.nan
-    warnings = refine_table(table_of(TIMES, {0: wild, 1: hidden, 2: TRUTH - 500}))[1].warnings
-    assert "person 0 (" in warnings[0]
-    assert "person 1 (50%) are missing" in warnings[1]
+    people = refine_table(table_of(TIMES, {0: wild, 1: hidden, 2: TRUTH - 500}))[1].people
+    assert "person 0 (" in people[0].warnings[0]
+    assert "person 1 (50%) are missing" in people[1].warnings[0]
+    assert people[2].warnings == []
 
 
 @pytest.mark.filterwarnings("error")

@@ -142,11 +142,13 @@ def test_a_bad_deeplabcut_table_is_named(text, fps, cause, tmp_path):
         as_results(tmp_path / "a.csv", fps)
 
 
-def test_an_import_is_kept_until_its_source_or_rate_changes(tmp_path):
+def test_an_import_follows_its_source_and_rate_unless_it_was_edited(tmp_path):
     (source := tmp_path / "a.csv").write_text(DEEPLABCUT)
     assert as_results(source, 30) == as_results(source, 30) == tmp_path / "a_sepose"
-    with pytest.raises(InputError, match="--overwrite"):
-        as_results(source, 60)
+    table = as_results(source, 60) / "keypoints.csv"
+    table.write_text(table.read_text().replace("1.500", "9"))
+    with pytest.raises(InputError, match="has been changed"):
+        as_results(source, 2)
     assert Results.read(as_results(source, 2, overwrite=True)).table.times[0] == 2
 
 

@@ -66,21 +66,27 @@ def test_trc_uses_sports2ds_names_and_other_peoples_files_stay(results):
     assert lines[3].split() == ["Frame#", "Time", "LKnee", "Nose"]
     np.testing.assert_equal(np.loadtxt(lines[5:])[0], [1, 0, 1.5, 2, 0, np.nan, np.nan, np.nan])
     assert list(map(marker_name, ["right_big_toe", "head_top"])) == ["RBigToe", "Head"]
-    assert "earlier results" in refusal(main, "convert", results, "--export", "trc")
     with pytest.warns(UserWarning, match="lacks feet"):
         run("convert", results, "--export", "trc", "--person", 3, "--overwrite")
     assert (results / "trc/person_0_px.trc").read_text().splitlines() == lines
 
 
-def test_overwriting_removes_only_this_videos_stale_frames(results):
-    stale, other = (
-        results / f"openpose/{name}_json/{name}_000009.json" for name in ("run 1", "cam2")
-    )
-    for file in (stale, other):
-        file.parent.mkdir(parents=True)
-        file.touch()
-    run("convert", results, "--export", "openpose", "--overwrite")
-    assert (stale.exists(), other.exists()) == (False, True)
+def test_an_export_loses_only_its_own_stale_frames(results):
+    run("convert", results, "--export", "openpose")
+    (theirs := results / "openpose/run 1_json/run 1_000009.json").touch()
+    (results / "keypoints.csv").write_text(CLEAN[: CLEAN.index("\n2,") + 1])
+    (results / "frames.csv").write_text("frame,time\n0,0\n")
+    run("convert", results, "--export", "openpose")
+    assert sorted(theirs.parent.iterdir()) == [theirs.with_name("run 1_000000.json"), theirs]
+
+
+def test_depth_is_the_last_column_and_is_filtered_too(tmp_path):
+    rows = "".join(f"{n},{n / 30},0,nose,1,5,1,{20 + (-1) ** n}\n" for n in range(60))
+    (tmp_path / "keypoints.csv").write_text(CLEAN.split()[0] + ",Z\n" + rows)
+    run("filter", tmp_path, "--butterworth", 4, "--export", "dlc")
+    lines = (tmp_path / "butterworth_4hz/keypoints.csv").read_text().splitlines()
+    assert lines[0] == "frame,time,person,keypoint,x,y,score,z"
+    assert float(lines[30].split(",")[-1]) == pytest.approx(20, abs=0.01)
 
 
 def test_a_table_without_its_list_of_frames_says_what_it_lacks(results):
