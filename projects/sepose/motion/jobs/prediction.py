@@ -144,7 +144,8 @@ class Job:
         names.write_record(folder, record | {"complete": True})
         if not len(table.poses):
             who = "nobody" if self.person is None else f"no person {self.person}"
-            warnings.warn(f"{source}: {who} was found in it", stacklevel=1)
+            hint = ". If they are there, give their --box" * (self.box is None)
+            warnings.warn(f"{source}: {who} was found in it{hint}", stacklevel=1)
         if cuts:
             lone = self.box is not None or self.person is not None
             effect = "the chosen person may be lost" if lone else "everybody gets a new number"

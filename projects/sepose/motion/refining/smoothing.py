@@ -21,6 +21,7 @@ _FIRST_STIFFNESS = 0.1  # of that at rest, before anything is known of the motio
 _SCORE_POWER = 2.5
 # With less than these, the system is too ill-conditioned for float64.
 _LEAST_WEIGHT, _LEAST_STEP = 1e-3, 0.002
+_ANCHOR = 1e3  # keypoints that one placed by the user outweighs, at the least
 _LEAST_NOISE = 0.0015  # body sizes
 _CHUNK = 200_000  # points solved at once, to bound memory
 
@@ -32,6 +33,7 @@ def smooth(
     flow: np.ndarray,
     sizes: np.ndarray,
     settings: Settings,
+    placed: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The paths of (T, K, 2) points, with short gaps filled, and which (T, K) were outliers.
 
@@ -39,6 +41,7 @@ def smooth(
         confidences: (T, K), from 0 to 1.
         flow: (T, K, 3) as `flow_at` gives it, NaN where it is unknown.
         sizes: (T,) the body's size in pixels.
+        placed: (T, K) the points that are the user's, through which a path must pass.
     """
     seen = ~np.isnan(points[..., 0])
     if len(times) < 4:
@@ -49,7 +52,9 @@ def smooth(
     joints = np.flatnonzero(seen.any(0))
     at_once = max(1, _CHUNK // len(times))
     for some in (joints[start : start + at_once] for start in range(0, len(joints), at_once)):
-        arrays = (a[:, some].swapaxes(0, 1) for a in (points, noise, confidences, flow, live))
+        arrays = (
+            a[:, some].swapaxes(0, 1) for a in (points, noise, confidences, flow, live, placed)
+        )
         paths[:, some] = _fit(clock, sizes, settings, *arrays).swapaxes(0, 1)
     outliers = np.linalg.norm(paths - points, axis=-1) > settings.outlier * sizes[:, None]
     before, after = _waits(times, seen & ~outliers)
@@ -108,6 +113,7 @@ def _fit(
     confidences: np.ndarray,
     flow: np.ndarray,
     live: np.ndarray,
+    placed: np.ndarray,
 ) -> np.ndarray:
     """Arrays are (K, T, ...) here, and positions complex. Only `live` frames are tied together."""
     found = points[..., 0] + 1j * points[..., 1]
@@ -120,12 +126,13 @@ def _fit(
     flow_weights *= velocity.within(live)
     weights = confidences**_SCORE_POWER
     stiffness = settings.smoothing**6 * jerk.within(live)
+    anchor = _ANCHOR * (1 + (settings.smoothing / np.median(steps)) ** 2)
     span = frames_in(settings.easing_span, times)
 
     fits, flow_fits, calm = np.ones(found.shape), np.ones(flowed.shape), _FIRST_STIFFNESS
     for _ in range(_ROUNDS):
         bands = np.zeros((4, *found.shape))
-        bands[0] = np.maximum(weights * fits, _LEAST_WEIGHT)
+        bands[0] = np.where(placed, anchor, np.maximum(weights * fits, _LEAST_WEIGHT))
         targets = bands[0] * found + velocity.transposed(flow_weights * flow_fits * flowed)
         velocity.add_square(bands, flow_weights * flow_fits)
         jerk.add_square(bands, stiffness * calm)

@@ -37,9 +37,12 @@ def refine_table(
         cuts: the numbers of the frames at which a new shot begins.
     """
     settings = settings or Settings()
-    # Each keypoint carries its flow along, through every change of person and side.
+    # Each keypoint carries its flow along, through every change of person and side. The last two
+    # channels are for where the user has placed it, if they have.
     carried = np.full((*table.poses.shape[:2], 3), np.nan, np.float32) if flow is None else flow
-    table = replace(table, poses=np.concatenate([table.poses, carried], -1))
+    table = replace(
+        table, poses=np.concatenate([table.poses, carried, np.nan * carried[..., :2]], -1)
+    )
 
     pieces = table.tracks()
     cut_times = table.times[np.isin(table.numbers, cuts)].tolist()
@@ -66,7 +69,7 @@ def refine_table(
             joined_with = f"joined with the tracker's person {piece}"
             moments[person].append(Moment(time, time, joined_with, MENDED))
     tracks = {person: t for person, t in tracks.items() if not np.isnan(t.points).all()}
-    refined = replace(table, poses=table.poses[..., :-3]).with_tracks(tracks)
+    refined = replace(table, poses=table.poses[..., :-5]).with_tracks(tracks)
     tracks = refined.tracks()
     people = [judge(n, track, table.skeleton, moments[n]) for n, track in tracks.items()]
     nobody = [] if people else ["Nobody was followed for long enough to refine."]
@@ -77,7 +80,10 @@ def _refine_track(
     track: Track, joints: Sequence[str], cuts: Sequence[float], settings: Settings
 ) -> tuple[Track, list[Moment]]:
     """One person, whose poses carry their flow and whose marks are the user's requests."""
-    times, poses = track.times + _CUT * np.searchsorted(cuts, track.times, "right"), track.poses
+    times, poses = (
+        track.times + _CUT * np.searchsorted(cuts, track.times, "right"),
+        track.poses[..., :-2],
+    )
     sizes = body_sizes(times, track.points)
     exchanged, moments = np.zeros(track.marks.shape, bool), []
     swaps = find_swaps(times, track.points, joints, sizes, settings)
@@ -94,13 +100,17 @@ def _refine_track(
     points = np.where(blank[..., None], np.nan, points)
     points, strays = return_strays(points, joints, sizes, settings)
     flow = np.where((blank | strays)[..., None], np.nan, flow)
+    placed = ~np.isnan(track.poses[..., -1]) & ~blank
+    points[placed], flow[placed] = track.poses[placed, -2:], np.nan
     seen = ~np.isnan(points[..., 0])
     sureness = confidences(scores[..., 0], seen) * np.where(strays, _GUESS, 1)
-    paths, outliers = smooth(times, points, sureness, flow, sizes, settings)
+    paths, outliers = smooth(times, points, sureness, flow, sizes, settings, placed)
     paths[blank] = np.nan
+    moments += moments_of(track.times, placed.any(1), "you moved a joint", trust.CORRECTED)
+    moments += moments_of(track.times, blank.any(1), "you removed a joint", trust.CORRECTED)
     repaired = outliers | exchanged | strays
-    kinds = [np.isnan(paths[..., 0]), ~seen, repaired, track.marks & SWAP > 0]
-    marks = np.select(kinds, [SEEN, FILLED, REPAIRED, CORRECTED], SEEN)
+    kinds = [np.isnan(paths[..., 0]), placed, ~seen, repaired, track.marks & SWAP > 0]
+    marks = np.select(kinds, [SEEN, CORRECTED, FILLED, REPAIRED, CORRECTED], SEEN)
     poses = np.concatenate([paths, scores], -1)
     if depths.size:
         depths = np.where(outliers | ~seen, np.nan, depths[..., 0])
