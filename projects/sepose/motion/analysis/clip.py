@@ -12,6 +12,7 @@ from tqdm import tqdm
 from sepose.errors import InputError, require_choice
 from sepose.motion.analysis.body import Body
 from sepose.motion.analysis.camera import camera_moves
+from sepose.motion.analysis.edits import Edit
 from sepose.motion.analysis.events import ACTIVITIES
 from sepose.motion.analysis.findings import Findings, examine
 from sepose.motion.analysis.trust import CAMERA_MOVES, Doubt
@@ -73,7 +74,7 @@ class Analysis:
     pace: float
 
 
-def analyse(results: Results, **options: Any) -> Analysis:
+def analyse(results: Results, edits: Sequence[Edit] = (), **options: Any) -> Analysis:
     """Find each person's angles, steps and jumps. `options` are those of `sepose analyse`."""
     asked = Options(**options)
     results = results if asked.person is None else results.only(asked.person)
