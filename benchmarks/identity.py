@@ -1,8 +1,8 @@
-"""How well people keep their numbers, beside ByteTrack on the same detector's boxes.
+"""How well people keep their numbers, beside ByteTrack on DETR's boxes.
 
 The peer needs `pip install --no-deps supervision==0.25.1 defusedxml`. It is given a detection of
 every frame, less the background figures that we drop too, and is scored on its boxes. We are scored
-on the boxes round our keypoints.
+on the boxes round our keypoints. Other flags go to `sepose predict`.
 """
 
 import contextlib
@@ -20,7 +20,8 @@ from sepose.deploy.opening import open_detector
 from sepose.motion.media.reading import open_footage
 from sepose.motion.results.stored import Results
 from sepose.motion.tracking.boxes import bounding, overlap
-from sepose.motion.tracking.searching import search
+from sepose.motion.tracking.search import Search
+from sepose.motion.tracking.settings import TrackerSettings
 
 OVERLAP = 0.3
 
@@ -69,8 +70,9 @@ def bytetrack(video: Path) -> dict[float, Boxes]:
     """Its tracks at each of several scores for a new person, since DETR's run high."""
     import supervision
 
-    detect, footage = open_detector(), open_footage(video)
-    detections = [search(detect, frame.image, 0.1, None) for frame in footage.frames]
+    detect, footage = open_detector("detr"), open_footage(video)
+    search = Search(detect, TrackerSettings(min_score=0, person_score=0.2))
+    detections = [search(frame.image, frame.time, None, []) for frame in footage.frames]
     results: dict[float, Boxes] = defaultdict(dict)
     for least in (0.25, 0.5, 0.7, 0.8, 0.88):
         tracker = supervision.ByteTrack(least, frame_rate=round(footage.fps))
@@ -84,19 +86,20 @@ def bytetrack(video: Path) -> dict[float, Boxes]:
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("videos", type=Path, nargs="+", help="each with its labels beside it")
-    parser.add_argument("--model", default="athlete")
-    options = parser.parse_args()
+    parser.add_argument("--no-peer", action="store_true")
+    options, flags = parser.parse_known_args()
     for video in options.videos:
         truth = read_truth(video)
         print(f"{video.name}: {len({p for people in truth.values() for p in people})} people")
         with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
-            sepose(["predict", str(video), "-o", folder, "--model", options.model, "--no-overlay"])
+            sepose(["predict", str(video), "-o", folder, "--no-overlay", *flags])
             tables = {part: Results.read(Path(folder, part)).table for part in ("", "refined")}
         rows = {
             f"ours, {part or 'raw'}": boxes_of({n: people for n, _, people in table.frames()})
             for part, table in tables.items()
         }
-        rows |= {f"ByteTrack from {least}": found for least, found in bytetrack(video).items()}
+        if not options.no_peer:
+            rows |= {f"ByteTrack from {least}": found for least, found in bytetrack(video).items()}
         for name, found in rows.items():
             print("  {}: IDF1 {:.1f}, {} numbers".format(name, *idf1(found, truth)))
 

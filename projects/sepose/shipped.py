@@ -10,3 +10,4 @@ OUR_BASE = "sepose::"  # how a config's `_base_` names that folder
 DEFAULT_MODEL = "blaze"
 # These run with no torch. A graph holds no weights of its own.
 SHIPPED_GRAPHS = {name: PACKAGE / f"{name}.onnx" for name in ("blaze", "blaze-heavy")}
+PERSON_DETECTOR = PACKAGE / "person_detector.onnx"

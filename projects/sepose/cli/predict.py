@@ -30,8 +30,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     weights = "the model's weights, unless they are shipped or MMPose publishes them"
     add("--checkpoint", metavar="FILE", help=weights)
-    add("--detector", default="detr", help="an mmdet config; the default is the built-in DETR")
-    add("--detector-checkpoint", metavar="FILE")
+    add(
+        "--detector",
+        default="auto",
+        help="blaze, which is small and shipped; detr, a download of 160 MB; auto (the default), "
+        "which is blaze, and detr while several people are in view; or an mmdet config",
+    )
+    add("--detector-checkpoint", metavar="FILE", help="DETR's weights, or the mmdet config's")
     corners = ("X1", "Y1", "X2", "Y2")
     add("--box", type=float, nargs=4, metavar=corners, help="follow this person, with no detector")
     add(
@@ -54,7 +59,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     every = "the most between detections (default: no limit for blaze and athlete, else 15)"
     add("--detect-every", type=int, metavar="FRAMES", help=every)
     add("--min-score", type=float, help="a joint that scores less is missing (default: by model)")
-    add("--person-score", type=float, help="what a new person's box must score (DETR: 0.8)")
+    add("--person-score", type=float, help="what a new person's box must score (built in: 0.8)")
     add("--no-steady", action="store_true", help="detect, crop and decode each frame afresh")
     add("--no-overlay", action="store_true", help="write no video or picture")
     add("--no-refine", action="store_true", help="leave a video's keypoints raw")
@@ -66,7 +71,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    if options.box and (options.detector != "detr" or options.detector_checkpoint):
+    if options.box and (options.detector not in ("auto", "detr") or options.detector_checkpoint):
         raise InputError("--box uses no detector, so leave out one or the other")
     cv2.setNumThreads(1)  # on crops and thumbnails, its idle threads cost more than they save
     analysing = options.analyse or options.activity or options.height is not None or options.ruler

@@ -4,18 +4,22 @@ import ctypes
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import cast
 
 from sepose.deploy import cache
 from sepose.errors import InputError
 from sepose.extras import needing_mmpose
 from sepose.files import digest
 from sepose.loading.sources import SHIPPED_WEIGHTS, local_checkpoint
-from sepose.motion.inference.detectors import BUILT_IN, FunctionDetector
+from sepose.motion.inference.detectors import BUILT_IN, BlazeDetector, FunctionDetector
 from sepose.motion.inference.onnx_file import open_onnx_model
 from sepose.motion.inference.posing import FunctionModel, PoseFacts, crop_model
-from sepose.motion.inference.runtimes import choose_runtime, open_crop_by_crop
-from sepose.motion.protocols import Detector, PoseModel
-from sepose.shipped import SHIPPED, SHIPPED_GRAPHS
+from sepose.motion.inference.runtimes import choose_runtime, open_crop_by_crop, open_session
+from sepose.motion.protocols import Detector, FramingModel, PoseModel
+from sepose.motion.tracking.finder import Finder
+from sepose.shipped import DEFAULT_MODEL, PERSON_DETECTOR, SHIPPED, SHIPPED_GRAPHS
+
+_SMALL = ("auto", "blaze")  # BlazePose's detector, with DETR for crowds and without
 
 # Our source that a converted model depends on.
 _POSE_SOURCE = (
@@ -63,7 +67,7 @@ def open_pose_model(
 
 @needing_mmpose()
 def open_detector(
-    detector: str | Path | Callable = "detr",
+    detector: str | Path | Callable = "auto",
     checkpoint: str | Path | None = None,
     device: str | None = None,
     runtime: str = "auto",
@@ -73,11 +77,13 @@ def open_detector(
     if callable(detector):
         return FunctionDetector(detector)
     subject = for_model.describe().get("subject", "person") if for_model else "person"
-    if detector in BUILT_IN and subject != "person":
+    if detector in (*_SMALL, *BUILT_IN) and subject != "person":
         raise InputError(
-            f"the model needs a box round each {subject}, but {detector} finds people. Give --box, "
-            "or a --detector of your own with its --detector-checkpoint"
+            f"the model needs a box round each {subject}, but the detector finds people. Give "
+            "--box, or a --detector of your own with its --detector-checkpoint"
         )
+    if detector in _SMALL:
+        return _open_finder(str(detector), checkpoint, device, runtime, for_model)
     runtime = choose_runtime(runtime, device or _default_device())
     # Boxes need no fractions of a pixel, so rounding does them no harm.
     runtime = "openvino-bfloat16" if runtime == "openvino" else runtime
@@ -90,6 +96,30 @@ def open_detector(
     from sepose.deploy.detector import PersonDetector
 
     return PersonDetector(detector, checkpoint, device, runtime)
+
+
+def _open_finder(
+    name: str,
+    checkpoint: str | Path | None,
+    device: str | None,
+    runtime: str,
+    for_model: PoseModel | None,
+) -> Finder:
+    """A `checkpoint` is DETR's."""
+    if checkpoint and name == "blaze":
+        raise InputError("--detector blaze has its own weights, so leave out --detector-checkpoint")
+    # Weights that the user has named must fail now, and not pass for a missing network later.
+    named = open_detector("detr", checkpoint, device, runtime) if checkpoint else None
+
+    def open_for_crowds() -> Detector | None:
+        return None if name == "blaze" else named or open_detector("detr", None, device, runtime)
+
+    judge = for_model
+    if not (isinstance(judge, FramingModel) and judge.describe()["model"] in SHIPPED_GRAPHS):
+        judge = cast(FramingModel, open_pose_model(DEFAULT_MODEL, None, "cpu", "onnxruntime"))
+    propose = BlazeDetector(open_session(PERSON_DETECTOR.read_bytes(), "onnxruntime"))
+    record = {**(named.describe() if named else {"detector_checkpoint": None}), "detector": name}
+    return Finder(propose, judge, open_for_crowds, record)
 
 
 def _published_detr(source: str) -> Path:

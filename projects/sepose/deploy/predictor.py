@@ -20,8 +20,9 @@ class Predictor(BasePredictor):
             (N, 4) boxes to (N, K, 3) x, y and score.
         checkpoint: by default, a shipped model's own, or that which MMPose has published.
         joints, links: a function's K names, and the pairs of their numbers that a drawing joins.
-        detector: 'detr', an mmdet config, or a function from a BGR image to (N, 5) boxes and
-            scores. It is loaded only when first needed.
+        detector: 'blaze', 'detr', an mmdet config, or a function from a BGR image to (N, 5) boxes
+            and scores. 'auto' is 'blaze', and 'detr' while several people are in view. It is
+            loaded only when first needed.
         device: by default, the GPU if there is one.
         runtime: 'torch', 'onnxruntime', 'openvino' or 'openvino-bfloat16'. By default, the
             fastest of the first three that is installed.
@@ -39,7 +40,7 @@ class Predictor(BasePredictor):
         *,
         joints: Sequence[str] | None = None,
         links: Sequence[tuple[int, int]] | None = None,
-        detector: str | Path | Callable = "detr",
+        detector: str | Path | Callable = "auto",
         detector_checkpoint: str | Path | None = None,
         device: str | None = None,
         runtime: str = "auto",

@@ -164,5 +164,7 @@ def test_a_model_of_animals_is_not_given_peoples_boxes(tmp_path):
     torch.save(load_model(config).state_dict(), tmp_path / "a.pth")
     predictor = Predictor(config, tmp_path / "a.pth", runtime="torch")
     assert len(list(predictor.stream([(0, PHOTO)], box=BOX))) == 1
-    with pytest.raises(InputError, match=r"each animal, but detr finds people\. Give --box"):
+    with pytest.raises(
+        InputError, match=r"each animal, but the detector finds people\. Give --box"
+    ):
         list(predictor.stream([(0, PHOTO)]))

@@ -1,6 +1,12 @@
 """The geometry of (x1, y1, x2, y2) boxes."""
 
+import itertools
+import math
+from collections.abc import Sequence
+
 import numpy as np
+
+FLESH = 0.05  # of a pose's side, by which a body reaches past its joints
 
 
 def centre(box: np.ndarray) -> np.ndarray:
@@ -22,6 +28,29 @@ def around(middle: np.ndarray, extent: np.ndarray | float) -> np.ndarray:
 
 def bounding(points: np.ndarray) -> np.ndarray:
     return np.concatenate([points.min(0), points.max(0)])
+
+
+def of_body(joints: np.ndarray, frame_size: Sequence[int]) -> np.ndarray:
+    """The box that a detector would draw round somebody's (N, 2) joints."""
+    extent = bounding(joints)
+    grown = extent + FLESH * side(extent) * np.array([-1, -1 / 2, 1, 1 / 2])
+    return grown.clip(0, np.tile(frame_size, 2))
+
+
+def holds(box: np.ndarray, points: np.ndarray) -> bool:
+    """Whether any of (N, 2) points lies in it."""
+    return bool(((points >= box[:2]) & (points < box[2:4])).all(1).any())
+
+
+def tiles(size: np.ndarray, tile: np.ndarray, shared: float) -> list[np.ndarray]:
+    """Boxes of one size that cover a frame, and overlap by at least `shared` pixels."""
+    starts = (
+        np.linspace(0, whole - part, math.ceil((whole - shared) / (part - shared))).astype(int)
+        if whole > part
+        else [(whole - part) // 2]
+        for whole, part in zip(size, tile, strict=True)
+    )
+    return [np.concatenate([corner, corner + tile]) for corner in itertools.product(*starts)]
 
 
 def nesting(first: np.ndarray, second: np.ndarray) -> float:

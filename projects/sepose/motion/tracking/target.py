@@ -4,12 +4,10 @@ import numpy as np
 
 from sepose.motion.media.flow import sparse_flow
 from sepose.motion.tracking import boxes
-from sepose.motion.tracking.course import Course
 from sepose.motion.tracking.crops import AxisCrop, HeldCrop, PoseCrop
-from sepose.motion.tracking.looks import look_of, unlikeness
+from sepose.motion.tracking.identity import Course, look_of, unlikeness
 from sepose.motion.tracking.settings import TrackerSettings
 
-_FLESH = 0.05  # of a pose's side, by which a body reaches past its joints
 _EDGE_DOUBT, _EDGE_ENOUGH = 3, 0.6  # a joint at the edge needs that many least scores, or this
 _FLOW_REACH = 1.6  # the side of the patch in which the flow is found, over the box's
 _FLOW_PATCH = 256  # pixels, so that a window covers about the same share of any person
@@ -51,7 +49,7 @@ class Target:
         # Models put a joint that lies beyond the edge just inside it.
         least = self._tuned.min_score
         at_edge = max(least, min(_EDGE_DOUBT * least, _EDGE_ENOUGH))
-        needed = np.where(room < _FLESH * boxes.side(self.box), at_edge, least)
+        needed = np.where(room < boxes.FLESH * boxes.side(self.box), at_edge, least)
         shown = (room > 0) & (self.pose[:, 2] >= needed)
         return np.where(shown[:, None], points, np.nan)
 
@@ -72,11 +70,7 @@ class Target:
     def pose_box(self) -> np.ndarray:
         """The box that a detector would draw round the pose."""
         points = self.seen[~np.isnan(self.seen[:, 0])]
-        if len(points) < 2:
-            return self.box
-        extent = boxes.bounding(points)
-        grown = extent + _FLESH * boxes.side(extent) * np.array([-1, -1 / 2, 1, 1 / 2])
-        return grown.clip(0, np.tile(self._size, 2))
+        return self.box if len(points) < 2 else boxes.of_body(points, self._size)
 
     def place(self, box: np.ndarray, image: np.ndarray) -> None:
         self.box, self._last_look = box, look_of(image, box)
@@ -116,7 +110,7 @@ class Target:
 
     def is_at_edge(self) -> bool:
         room = np.concatenate([self._clear_box[:2], self._size - self._clear_box[2:]])
-        return bool(room.min() < _FLESH * boxes.side(self.box))
+        return bool(room.min() < boxes.FLESH * boxes.side(self.box))
 
 
 def _flow(

@@ -9,12 +9,12 @@ from scipy.optimize import linear_sum_assignment
 from sepose.motion.protocols import PoseModel
 from sepose.motion.tracking import boxes
 from sepose.motion.tracking.crops import HeldCrop
-from sepose.motion.tracking.looks import look_of, unlikeness
+from sepose.motion.tracking.identity import look_of, unlikeness
 from sepose.motion.tracking.posing import poser_for
-from sepose.motion.tracking.searching import least_side, search
+from sepose.motion.tracking.search import Search, least_side
 from sepose.motion.tracking.settings import TrackerSettings
 from sepose.motion.tracking.target import Target
-from sepose.motion.tracking.watching import Watcher
+from sepose.motion.tracking.watcher import Watcher
 
 _Detected = dict[Target, np.ndarray]  # those who have a detector's box in this frame
 _NESTED = 0.5
@@ -76,7 +76,8 @@ class Tracker:
     """
 
     def __init__(self, model: PoseModel, tuned: TrackerSettings, detect: Callable) -> None:
-        self._poser, self._tuned, self._detect = poser_for(model, tuned), tuned, detect
+        self._poser, self._tuned = poser_for(model, tuned), tuned
+        self._find = Search(detect, tuned)
         self._watcher, self._numbers = Watcher(), itertools.count()
         self._tracks: list[Target] = []
         self._before: np.ndarray | None = None
@@ -133,9 +134,8 @@ class Tracker:
 
     def _search(self, image: np.ndarray, time: float, places: np.ndarray | None) -> _Detected:
         tuned, count = self._tuned, len(self._visible())
-        detected = self._match(
-            search(self._detect, image, tuned.person_score / 2, places), image, time
-        )
+        followed = [(track.crop.box, track.crop.turn) for track in self._visible() if tuned.hold]
+        detected = self._match(self._find(image, time, places, followed), image, time)
         self._watcher.reset()
         self._detected_at, self._undetected = time, 0
         self._patience = min(2 * self._patience, tuned.fruitless_wait)
@@ -179,8 +179,8 @@ class Tracker:
         rows, columns = linear_sum_assignment(costs)
         matches = {r: c for r, c in zip(rows, columns, strict=True) if costs[r, c] < 1}
         detected = {self._tracks[row]: found[column, :4] for row, column in matches.items()}
-        for track, box in detected.items():
-            poser.confirm(track, box, image)
+        for row, column in matches.items():
+            poser.confirm(self._tracks[row], found[column, :4], image, _axis(found[column]))
         for track in self._visible():
             if track not in detected:
                 track.visible = poser.is_sure(track) and not (track.confined or track.is_at_edge())
@@ -192,7 +192,7 @@ class Tracker:
                 known = (other.box for other in self._visible() if other.person >= 0)
                 if doubtful and any(boxes.nesting(box, other) > _NESTED for other in known):
                     continue  # detectors give second boxes to people who overlap
-                poser.confirm(track, box[:4], image)
+                poser.confirm(track, box[:4], image, _axis(box))
                 track.visible = poser.is_believable(track) or not track.among_others
                 self._tracks.append(track)
                 detected[track] = box[:4]
@@ -221,3 +221,7 @@ class Tracker:
         nearest = min(sides, key=lambda distances: np.isfinite(distances).sum())
         unit = min(boxes.side(first.box), boxes.side(second.box))
         return np.isfinite(nearest).any() and np.nanmedian(nearest) < self._tuned.same_pose * unit
+
+
+def _axis(detection: np.ndarray) -> np.ndarray | None:
+    return detection[5:].reshape(2, 2) if len(detection) > 5 else None

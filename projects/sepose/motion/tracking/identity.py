@@ -1,6 +1,8 @@
-"""Where a person is heading, whatever their pose is doing."""
+"""What tells people apart, whatever their poses: where they are heading, and their colours."""
 
+import cv2
 import numpy as np
+from scipy.ndimage import gaussian_filter
 
 from sepose.motion.tracking import boxes
 
@@ -11,6 +13,9 @@ _FIRST_SPEED = np.array([0.8, 0.3, 0.3])  # a second
 _SWERVE = np.array([0.3, 0.2, 0.2])  # the change of speed in a second
 _FREE_SWERVE = 3  # times that, for somebody in the open, whose boxes can be believed
 _FREEDOM = 3  # of Student's t, as a box may hold half of somebody, or two people
+_BINS = 10
+_CORE = np.array([0.6, 0.8])  # the share of a box that is mostly person
+_SAMPLES = np.array([24, 48])
 
 
 class Course:
@@ -62,3 +67,21 @@ class Course:
 
 def _marks(box: np.ndarray) -> np.ndarray:
     return np.array([boxes.centre(box)[0], box[1], box[3]])
+
+
+def look_of(image: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """A unit vector: the square roots of the colour histograms of the upper and lower halves."""
+    core = boxes.around(boxes.centre(box), boxes.size(box) * _CORE)
+    matrix = np.column_stack([np.diag(boxes.size(core) / _SAMPLES), core[:2]])
+    patch = cv2.warpAffine(image, matrix, tuple(_SAMPLES), flags=cv2.WARP_INVERSE_MAP)
+    counts = [
+        cv2.calcHist([h], [0, 1, 2], None, [_BINS] * 3, [0, 256] * 3) for h in np.split(patch, 2)
+    ]
+    # Smoothed, so that a colour on the edge of a bin does not flicker.
+    smooth = gaussian_filter(np.array(counts), (0, 0.5, 0.5, 0.5)).ravel()
+    return np.sqrt(smooth / smooth.sum())
+
+
+def unlikeness(first: np.ndarray, second: np.ndarray) -> float:
+    """Hellinger's distance, from 0 for the same colours to 1 for none in common."""
+    return float(np.linalg.norm(first - second) / np.sqrt(2))
