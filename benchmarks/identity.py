@@ -17,7 +17,7 @@ from scipy.optimize import linear_sum_assignment
 
 from sepose.cli import main as sepose
 from sepose.deploy.opening import open_detector
-from sepose.motion.media.reading import open_footage
+from sepose.motion.media.footage import open_footage
 from sepose.motion.results.stored import Results
 from sepose.motion.tracking.boxes import bounding, overlap
 from sepose.motion.tracking.search import Search

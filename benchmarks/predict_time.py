@@ -11,8 +11,8 @@ from pathlib import Path
 
 from motion import PEER, SEPOSE, cpu_seconds
 
-from sepose.motion.media.reading import open_footage
-from sepose.motion.media.writing import video_writer
+from sepose.motion.media.encoder import video_writer
+from sepose.motion.media.footage import open_footage
 
 FRAMES = 500
 

@@ -10,8 +10,7 @@ from scipy.io import savemat
 from sepose.datasets.lsp import _read_joints
 from sepose.errors import InputError, blaming
 from sepose.loading.checkpoints import read_checkpoint
-from sepose.motion.media.images import check_image
-from sepose.motion.media.photos import read_photo
+from sepose.motion.media.images import check_image, read_photo
 
 
 def test_only_the_expected_error_is_called_bad_input():

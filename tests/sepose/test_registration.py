@@ -30,7 +30,7 @@ def test_the_parts_are_registered_whatever_is_imported_first(order):
 
 def test_help_and_the_study_of_motion_load_no_torch():
     script = """
-import contextlib, sys, egostan.cli, sepose.cli, sepose.motion.media.reading
+import contextlib, sys, egostan.cli, sepose.cli, sepose.motion.media.footage
 for main, arguments in [
     (sepose.cli.main, ["--help"]), (egostan.cli.main, ["--help"]),
     (sepose.cli.main, ["convert", "--help"]), (sepose.cli.main, ["filter", "--help"]),

@@ -16,7 +16,7 @@ from egostan.ops.fisheye import (
     widest_angle,
 )
 from sepose.errors import MALFORMED, InputError, blaming
-from sepose.motion.media.sizes import MAX_SIDE
+from sepose.motion.media.frames import MAX_SIDE
 
 MAX_BYTES = 10_000_000
 _MAX_SKEW = 0.005

@@ -16,11 +16,10 @@ from egostan.video.streaming import PoseStream
 from sepose import load_model
 from sepose.errors import InputError
 from sepose.files import replacing, require_free
-from sepose.motion.media.footage import Footage
-from sepose.motion.media.photos import read_photo
-from sepose.motion.media.reading import open_footage
-from sepose.motion.media.sequences import images_in
-from sepose.motion.media.writing import video_writer
+from sepose.motion.media.encoder import video_writer
+from sepose.motion.media.footage import images_in, open_footage
+from sepose.motion.media.frames import Footage
+from sepose.motion.media.images import read_photo
 from sepose.motion.results.folder import RECORD, claiming, write_record
 from sepose.motion.results.trc import trc_writer
 

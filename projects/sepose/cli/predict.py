@@ -13,7 +13,7 @@ from sepose.errors import InputError
 from sepose.motion.inference.runtimes import RUNTIMES
 from sepose.motion.jobs.batch import inputs_in
 from sepose.motion.jobs.prediction import Job
-from sepose.motion.media.photos import is_image, is_still
+from sepose.motion.media.images import is_image, is_still
 from sepose.motion.results.folder import claiming
 from sepose.shipped import DEFAULT_MODEL
 

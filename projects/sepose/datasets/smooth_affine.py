@@ -5,7 +5,7 @@ from mmpose.datasets.transforms import TopdownAffine
 from mmpose.registry import TRANSFORMS
 from mmpose.structures.bbox import get_udp_warp_matrix, get_warp_matrix
 
-from sepose.motion.media.warping import smooth_warp
+from sepose.motion.media.warp import smooth_warp
 
 
 @TRANSFORMS.register_module()

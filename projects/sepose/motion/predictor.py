@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from sepose.errors import InputError
-from sepose.motion.media.reading import Frame, open_footage
+from sepose.motion.media.footage import capture_rate, open_footage
+from sepose.motion.media.frames import Frame
 from sepose.motion.protocols import Detector, FramingModel, PoseModel
 from sepose.motion.refining.filters import OneEuro, require_cutoff
 from sepose.motion.tracking.settings import TrackerSettings
@@ -118,7 +119,8 @@ class BasePredictor:
         if isinstance(source, str | Path):
             if Path(source).is_dir():
                 raise InputError(f"{source}: it is a folder. Stream each of its files in turn")
-            footage = open_footage(Path(source), start=start, end=end)
+            capture_fps = capture_fps or capture_rate(Path(source))
+            footage = open_footage(Path(source), None, start, end, capture_fps)
             frames = in_real_time(footage.frames, footage.fps, capture_fps)
         elif (start, end, capture_fps) != (0, math.inf, None):
             raise InputError("start, end and capture_fps are only for a file")

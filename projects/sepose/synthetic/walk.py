@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from sepose.files import replacing
-from sepose.motion.media.writing import video_writer
+from sepose.motion.media.encoder import video_writer
 from sepose.synthetic.camera import Camera, Pinhole
 from sepose.synthetic.figure import Pose, walking
 from sepose.synthetic.render import draw_figure

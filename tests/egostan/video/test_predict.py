@@ -12,9 +12,9 @@ from egostan import PoseStream
 from egostan.cli import main
 from egostan.ops.fisheye import XREGOPOSE_CAMERA
 from sepose import load_model
+from sepose.motion.media.encoder import video_writer
+from sepose.motion.media.footage import open_footage
 from sepose.motion.media.images import write_image
-from sepose.motion.media.reading import open_footage
-from sepose.motion.media.writing import video_writer
 from tests.egostan.reduced import reduced
 from tests.egostan.video.cameras import save_opencv
 from tests.support import enliven, refusal

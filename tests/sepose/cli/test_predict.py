@@ -14,8 +14,8 @@ from sepose import InputError, Predictor, load_model
 from sepose.cli import main
 from sepose.loading.configs import aliased_config
 from sepose.motion.inference.posing import CropModel
+from sepose.motion.media.footage import open_footage
 from sepose.motion.media.images import write_image
-from sepose.motion.media.reading import open_footage
 from sepose.synthetic import walk
 from sepose.synthetic.figure import walking
 from tests.forking import forked

@@ -15,7 +15,7 @@ from sepose.experiments.shared.reports import markdown_table
 from sepose.experiments.shared.timing import interleaved, spread
 from sepose.loading.models import usable_device
 from sepose.motion.inference.runtimes import choose_runtime
-from sepose.motion.media.reading import open_footage
+from sepose.motion.media.footage import open_footage
 
 FORMAT_VERSION = 1
 WORK = ("network", "training", "decoder", "image", "testing", "video")

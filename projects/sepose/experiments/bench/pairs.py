@@ -24,7 +24,7 @@ from sepose.loading.configs import read_config
 from sepose.loading.data_paths import move_data_root
 from sepose.loading.models import load_model
 from sepose.motion.jobs.prediction import Job
-from sepose.motion.media.reading import open_footage
+from sepose.motion.media.footage import open_footage
 from sepose.ops.gaussian import draw_gaussians
 from sepose.synthetic.coco import PHOTO_SIDE, render_photo, write_coco
 from sepose.training.jobs import prepare_test

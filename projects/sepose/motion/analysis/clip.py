@@ -17,7 +17,7 @@ from sepose.motion.analysis.events import ACTIVITIES
 from sepose.motion.analysis.findings import Findings, examine
 from sepose.motion.analysis.trust import CAMERA_MOVES, Doubt
 from sepose.motion.media.clock import frame_rate
-from sepose.motion.media.photos import is_image
+from sepose.motion.media.images import is_image
 from sepose.motion.results.source import find_video
 from sepose.motion.results.stored import Results
 from sepose.motion.track import FILLED

@@ -9,7 +9,7 @@ import numpy as np
 from sepose.errors import InputError, require_choice
 from sepose.motion.framing import rotation
 from sepose.motion.inference.runtimes import Session
-from sepose.motion.media.warping import smooth_warp
+from sepose.motion.media.warp import smooth_warp
 from sepose.motion.protocols import Sighting
 from sepose.motion.skeleton import Skeleton
 

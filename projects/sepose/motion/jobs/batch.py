@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from sepose.errors import InputError
-from sepose.motion.media.photos import is_image, is_still
-from sepose.motion.media.sequences import frame_numbers, natural_order
+from sepose.motion.media.footage import frame_numbers, natural_order
+from sepose.motion.media.images import is_image, is_still
 from sepose.motion.results import folder as files
 from sepose.motion.results.migration import open_provenance
 

@@ -7,9 +7,9 @@ import numpy as np
 from tqdm import tqdm
 
 from sepose.errors import InputError
+from sepose.motion.media.encoder import video_writer
+from sepose.motion.media.frames import Footage, Frame
 from sepose.motion.media.images import write_image
-from sepose.motion.media.reading import Footage, Frame
-from sepose.motion.media.writing import video_writer
 from sepose.motion.refining.flow import FlowGatherer
 from sepose.motion.results import folder as names
 from sepose.motion.results.overlay import draw_people

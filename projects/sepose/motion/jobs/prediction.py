@@ -17,7 +17,8 @@ from sepose.errors import InputError
 from sepose.files import digest
 from sepose.motion.jobs.refinement import describe
 from sepose.motion.jobs.workshop import Workshop
-from sepose.motion.media.reading import open_footage
+from sepose.motion.media.clock import doubt_of_rates
+from sepose.motion.media.footage import capture_rate, open_footage
 from sepose.motion.predictor import BasePredictor, PoseFrame, check_selection, in_real_time
 from sepose.motion.refining.corrections import read_corrections
 from sepose.motion.refining.filters import Smoothing
@@ -65,7 +66,7 @@ class Job:
         """Refuse what can be refused before a model loads."""
         footage = open_footage(source, self.fps)
         if self.smoothing and not footage.still:
-            self.smoothing.check(self.capture_fps or footage.fps)
+            self.smoothing.check(self._capture_fps(source) or footage.fps)
         if self.refine:
             read_corrections(folder)
         names.require_folder(folder)
@@ -86,7 +87,7 @@ class Job:
             return self.run(predictor, source, folder)
         if not before.get("complete") or not (folder / names.KEYPOINTS).is_file():
             return replace(self, overwrite=True).run(predictor, source, folder)
-        if changed := _differences(before, self._settings(predictor)):
+        if changed := _differences(before, self._settings(predictor, source)):
             raise InputError(
                 f"{folder}: it holds earlier results, made with another {changed[0]}. "
                 "Pass --overwrite to replace them"
@@ -112,16 +113,26 @@ class Job:
         people = len(trust.people if trust else table.people())
         return "\n".join([f"Wrote {folder} (frames: {len(table.times)}, people: {people})", *notes])
 
-    def _settings(self, predictor: BasePredictor) -> dict:
+    def _capture_fps(self, source: Path) -> float | None:
+        return self.capture_fps or capture_rate(source)
+
+    def _settings(self, predictor: BasePredictor, source: Path) -> dict:
         options = asdict(self) | {"end": self.end if self.end < math.inf else None}
+        options["capture_fps"] = self._capture_fps(source)
         return {**_portable(predictor.describe(detecting=self.box is None)), "options": options}
 
     def _follow(
         self, predictor: BasePredictor, source: Path, provenance: Provenance, stage: Stage
     ) -> tuple[Results, np.ndarray | None]:
         """Write the raw table as it is found. Returns it, with its flow if it is to be refined."""
-        folder, footage = provenance.root, open_footage(source, self.fps, self.start, self.end)
-        frames = in_real_time(footage.frames, footage.fps, self.capture_fps)
+        folder, filmed = provenance.root, self._capture_fps(source)
+        footage = open_footage(source, self.fps, self.start, self.end, filmed)
+        if filmed != self.capture_fps:
+            warnings.warn(
+                f"{source}: it is timed as filmed at {filmed:g} frames a second, as its tag says",
+                stacklevel=1,
+            )
+        frames = in_real_time(footage.frames, footage.fps, filmed)
         poses = predictor.follow(frames, self.box, self.person)
         if (first := next(poses, None)) is None:
             raise InputError(f"{source}: it has no frame between --start and --end")
@@ -130,7 +141,7 @@ class Job:
             **describe_source(source),
             "size": first.image.shape[1::-1],
             "fps": None if footage.still else footage.fps,
-            **self._settings(predictor),
+            **self._settings(predictor, source),
             "complete": False,
         }
         provenance.clear(_RAW)  # only now that there is something to replace them
@@ -146,6 +157,8 @@ class Job:
             who = "nobody" if self.person is None else f"no person {self.person}"
             hint = ". If they are there, give their --box" * (self.box is None)
             warnings.warn(f"{source}: {who} was found in it{hint}", stacklevel=1)
+        if not filmed and (doubt := doubt_of_rates(table.times, None)):
+            warnings.warn(f"{source}: {doubt}", stacklevel=1)
         if cuts:
             lone = self.box is not None or self.person is not None
             effect = "the chosen person may be lost" if lone else "everybody gets a new number"

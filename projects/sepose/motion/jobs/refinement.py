@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from sepose.errors import InputError
+from sepose.motion.jobs.footage import flow_if_possible
 from sepose.motion.refining.corrections import Correction, parse_corrections, read_corrections
 from sepose.motion.refining.settings import Settings
 from sepose.motion.refining.steps import refine_table
@@ -38,8 +39,6 @@ def refine(
         refined = sepose.refine(sepose.load_results("work_dirs/demo/walk"), max_gap=0.2)
         refined.to_frame()["mark"].value_counts()
     """
-    from sepose.motion.jobs.footage import flow_if_possible  # FFmpeg is slow to import
-
     require_raw(results)
     source = find_video(results.folder, results.record) if video else None
     flow, problem = flow_if_possible(results, source) if video else (None, "")

@@ -1,11 +1,54 @@
-"""Timestamps."""
+"""Timestamps, and slow motion."""
 
 import math
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+_PART = 15  # frames, of which most must keep a rate for it to be more than dropped frames
+_OTHER_RATE = 1.7  # times as fast. Less is the rounding of timestamps
+_HIGH_SPEED = 100  # frames a second
 
 
 def frame_rate(times: np.ndarray) -> float:
     """The usual rate of increasing timestamps, whatever their gaps and rounding."""
     steps = np.diff(times)
     return 1 / steps[steps < 1.5 * np.median(steps)].mean() if len(steps) else math.inf
+
+
+def at_one_rate(times: np.ndarray, fps: float) -> np.ndarray:
+    """The times of slow motion whose parts play at several speeds, if it all played at `fps`.
+
+    They are the very same `times` if it has one speed. A dropped frame still leaves its gap.
+    """
+    usual = _usual_steps(times)
+    if not usual.max() > _OTHER_RATE * usual.min() > 0:
+        return times
+    frames = np.maximum(np.round(np.diff(times) / usual), 1)
+    return times[0] + np.r_[0, frames.cumsum()] / fps
+
+
+def doubt_of_rates(times: np.ndarray, capture_fps: float | None) -> str | None:
+    """Why a clip whose frames play at `times` may not be in real time, if its rate changes."""
+    usual = _usual_steps(times)
+    if not usual.max() > _OTHER_RATE * usual.min() > 0:
+        return None
+    slow, fast = (1 / np.diff(times)[usual == step].mean() for step in (usual.max(), usual.min()))
+    rates = f"parts of it play at {slow:.0f} frames a second and others at {fast:.0f}"
+    if capture_fps is None:
+        slowed = fast > _HIGH_SPEED and fast > 3 * slow
+        return f"{rates}. If it is slow motion, give --capture-fps" if slowed else None
+    if fast * _OTHER_RATE > capture_fps:  # so even the quickest part has kept every frame
+        return None
+    return (
+        f"{rates}. All are taken as filmed at {capture_fps:g}, which is wrong for a part that "
+        "plays at normal speed. Choose the slow part with --start and --end"
+    )
+
+
+def _usual_steps(times: np.ndarray) -> np.ndarray:
+    """For each step from a frame to the next, the median of those around it."""
+    if len(times) <= _PART:
+        return np.ones(1)
+    steps = np.pad(np.diff(times), _PART // 2, "reflect")
+    return np.median(sliding_window_view(steps, _PART), 1)

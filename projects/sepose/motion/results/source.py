@@ -3,13 +3,11 @@
 import math
 import warnings
 from pathlib import Path, PureWindowsPath
-from typing import TYPE_CHECKING
 
 from sepose.errors import InputError
+from sepose.motion.media.footage import images_in, open_footage
+from sepose.motion.media.frames import Footage
 from sepose.motion.results.folder import REFINED
-
-if TYPE_CHECKING:
-    from sepose.motion.media.reading import Footage
 
 _NEARBY = 3  # the folder, a batch's folder, and the one that holds that
 
@@ -27,8 +25,6 @@ def describe_source(source: Path) -> dict:
 def _bytes_in(source: Path) -> int:
     if not source.is_dir():
         return source.stat().st_size
-    from sepose.motion.media.sequences import images_in  # OpenCV is slow to import
-
     return sum(path.stat().st_size for path in images_in(source))
 
 
@@ -65,10 +61,8 @@ def require_source(video: Path, record: dict) -> None:
         )
 
 
-def open_video(video: Path, record: dict) -> "Footage":
+def open_video(video: Path, record: dict) -> Footage:
     """The frames that the run read. Their numbers are the table's, but times are as it plays."""
-    from sepose.motion.media.reading import open_footage  # OpenCV is slow to import
-
     options = record.get("options", {})
     start, end = options.get("start") or 0, options.get("end") or math.inf
-    return open_footage(video, record.get("fps"), start, end)
+    return open_footage(video, record.get("fps"), start, end, options.get("capture_fps"))

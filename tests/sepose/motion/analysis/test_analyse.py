@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from sepose.cli import main
-from sepose.motion.media.writing import video_writer
+from sepose.motion.media.encoder import video_writer
 from sepose.motion.track import FILLED
 from tests.sepose.motion.analysis.people import HEIGHT, SCALE, clock, jumping, save, stepping
 from tests.support import python, refusal, run

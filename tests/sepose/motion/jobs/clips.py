@@ -15,6 +15,7 @@ BOX = (*JOINTS.min(0).round() - 5, *JOINTS.max(0).round() + 5)
 def encode(path, images, codec="libx264", rate=30, times=None, pixels="yuv420p", **stream_settings):
     layout = stream_settings.pop("layout", {})
     with av.open(str(path), "w", options=layout) as container:
+        container.metadata.update(stream_settings.pop("tags", {}))
         quiet = {"x265-params": "log-level=none"} if codec == "libx265" else {}
         stream = container.add_stream(codec, rate, quiet)
         stream.codec_context.pix_fmt = pixels

@@ -11,7 +11,7 @@ import pytest
 
 import sepose
 from sepose.cli import main
-from sepose.motion.media.writing import video_writer
+from sepose.motion.media.encoder import video_writer
 from sepose.motion.results.stored import Results
 from tests.sepose.motion.analysis.people import HEIGHT, clock, save, stepping
 from tests.sepose.motion.jobs.clips import encode

@@ -7,9 +7,9 @@ import pytest
 from PIL import Image
 
 from sepose import InputError
+from sepose.motion.media.encoder import video_writer
+from sepose.motion.media.footage import open_footage
 from sepose.motion.media.images import write_image
-from sepose.motion.media.reading import open_footage
-from sepose.motion.media.writing import video_writer
 from sepose.motion.results.trc import trc_writer
 from tests.sepose.motion.jobs.clips import encode
 
@@ -141,7 +141,7 @@ def test_a_folder_is_read_in_the_order_of_its_numbers(tmp_path):
         write_image(tmp_path / name, np.full((4, 4, 3), level, np.uint8))
     with pytest.warns(UserWarning, match="missing, such as after F0001.png"):
         frames = open_footage(tmp_path, folder_fps=2).frames
-    assert [(frame.time, frame.image.max()) for frame in frames] == [(0, 1), (0.5, 2), (1, 3)]
+    assert [(frame.time, frame.image.max()) for frame in frames] == [(0, 1), (4, 2), (4.5, 3)]
     write_image(tmp_path / "f0009.png", np.zeros((4, 4, 3), np.uint8))
     with pytest.raises(InputError, match="have the same frame number"):
         open_footage(tmp_path)

@@ -9,9 +9,9 @@ import pytest
 from PIL import Image
 
 from sepose import InputError
-from sepose.motion.media.hdr import HLG, PQ
-from sepose.motion.media.reading import open_footage
-from sepose.motion.media.writing import video_writer
+from sepose.motion.media.display import HLG, PQ
+from sepose.motion.media.encoder import video_writer
+from sepose.motion.media.footage import open_footage
 from tests.sepose.motion.jobs.clips import encode
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -29,9 +29,9 @@ def gap(image, expected):
     return np.abs(image.astype(int) - expected).mean()
 
 
-def with_matrix(path, image, a, b, c, d):
+def with_matrix(path, image, a, b, c, d, count=1):
     """As ISO 14496-12 has it, a stored (x, y) is shown at (a·x + c·y, b·x + d·y)."""
-    data = bytearray(encode(path, [image]).read_bytes())
+    data = bytearray(encode(path, [image] * count).read_bytes())
     fixed = [round(value * 65536) for value in (a, b, 0, c, d, 0, 0, 0, 16384)]
     struct.pack_into(">9i", data, data.rindex(b"tkhd") + 44, *fixed)
     path.write_bytes(data)

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from sepose.cli import main
-from sepose.motion.media.reading import open_footage
-from sepose.motion.media.writing import video_writer
+from sepose.motion.media.encoder import video_writer
+from sepose.motion.media.footage import open_footage
 from sepose.motion.refining.flow import flow_at
 from sepose.motion.results.stored import Results
 from sepose.motion.results.trust import read_trust

@@ -1,17 +1,44 @@
-"""The limit on a frame's size, and one size for all of a clip's frames."""
+"""What every kind of source is read as: frames of one size, within a limit."""
 
 import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from sepose.errors import InputError
 
+SLACK = 1e-6  # seconds, for rounding
 MAX_PIXELS = 120_000_000
 MAX_SIDE = 30_000
 LIMIT = f"the limit is {MAX_PIXELS // 10**6} megapixels and {MAX_SIDE} pixels a side"
 _SAME_SHAPE = 0.02  # encoders round each side, so a smaller copy's shape is a little off
+
+
+class Frame(NamedTuple):
+    number: int  # from 0, in the whole source
+    time: float  # seconds from the source's first frame
+    image: np.ndarray  # upright BGR, in square pixels, and of the first frame's size
+
+
+class Glimpse(NamedTuple):
+    """A frame that was skipped to, so that its number is not known."""
+
+    time: float
+    image: np.ndarray
+
+
+@dataclass(frozen=True)
+class Footage:
+    """Frames that can be read once. `count` is a header's claim, fit only for a progress bar."""
+
+    frames: Iterator[Frame]
+    fps: float
+    count: int | None
+    still: bool = False
 
 
 def require_size(path: Path, width: int, height: int) -> None:

@@ -3,7 +3,7 @@
 import itertools
 import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,21 @@ import numpy as np
 from sepose.errors import InputError, blaming
 from sepose.motion.media.clock import frame_rate
 from sepose.motion.media.display import deinterlaced, displayed
-from sepose.motion.media.footage import SLACK, Footage, Frame
-from sepose.motion.media.sizes import LIMIT, MAX_PIXELS, MAX_SIDE, OneSize, require_size
+from sepose.motion.media.frames import (
+    LIMIT,
+    MAX_PIXELS,
+    MAX_SIDE,
+    SLACK,
+    Footage,
+    Frame,
+    Glimpse,
+    OneSize,
+    require_size,
+)
 
 _RATE_PACKETS = 200
+_CAPTURE_TAG = "com.android.capture.fps"
+_FAR = 3  # seconds, beyond which seeking is quicker than decoding
 _LAST_FRAME = 0.25  # seconds for which a whole file's last frame may stay up
 # FFmpeg decodes a little just to open a file. The margin is for its padding of each row.
 _DECODER = {"max_pixels": str(MAX_PIXELS + 64 * MAX_SIDE)}
@@ -26,12 +37,64 @@ _ANY_TAGS: dict = {"metadata_errors": "ignore"} if int(av.__version__.split(".")
 
 
 def open_video(path: Path, default_fps: float, start: float, end: float) -> Footage:
+    """The frames from `start` and before `end`, in seconds."""
     with _opened(path) as (container, stream):
         fps = float(stream.average_rate or stream.guessed_rate or default_fps)
         duration = _duration(container, stream)
         count = max(0, round((min(end, duration) - start) * fps)) if duration else None
         fps = _usual_rate(container, stream, fps)
     return Footage(_decode(path, fps, start, end), fps, count)
+
+
+def tagged_capture_rate(path: Path) -> float:
+    """The rate at which an Android phone says that it filmed, or else NaN."""
+    with _opened(path) as (container, stream), suppress(ValueError):
+        return float((stream.metadata | container.metadata).get(_CAPTURE_TAG, "nan"))
+    return math.nan
+
+
+def timestamps(path: Path) -> np.ndarray:
+    """Every frame's seconds from the first, without decoding any."""
+    with _opened(path) as (container, stream):
+        return _stamps(container, stream)
+
+
+def video_glimpses(
+    path: Path, fps: float, spans: Iterable[tuple[float, float]]
+) -> Iterator[tuple[Glimpse, Glimpse]]:
+    """The first frame from each span's start, and the first that is as long after it as its end."""
+    with _opened(path) as (container, stream):
+        shape, origin, time = float(stream.sample_aspect_ratio or 1), None, -1 / fps
+
+        def timed() -> Iterator[tuple[float, Any]]:
+            nonlocal origin, time
+            for frame in _frames_and_faults(container, stream):
+                if not isinstance(frame, av.FFmpegError):
+                    ticks = _ticks(container, frame)
+                    origin = ticks if origin is None else origin
+                    stamped = None not in (ticks, origin)
+                    time = float((ticks - origin) * stream.time_base) if stamped else time + 1 / fps
+                    yield time, frame
+
+        def first_from(moment: float) -> tuple[float, Any] | None:
+            return next((pair for pair in frames if pair[0] >= moment - SLACK), None)
+
+        frames = timed()
+        first, fit = list(itertools.islice(frames, 1)), OneSize(path)
+        for _, frame in first:
+            fit(displayed(path, frame, shape))
+        frames = itertools.chain(first, frames)
+        for start, end in spans:
+            if start > time + _FAR and origin is not None:
+                with suppress(av.FFmpegError):  # with no index, it decodes on
+                    container.seek(origin + int(start / stream.time_base), stream=stream)
+                    frames = timed()
+            if (before := first_from(start)) and (after := first_from(before[0] + end - start)):
+                one, other = (
+                    Glimpse(moment, fit(displayed(path, frame, shape)))
+                    for moment, frame in deinterlaced([before, after])
+                )
+                yield one, other
 
 
 @contextmanager
@@ -58,13 +121,18 @@ def _opened(path: Path) -> Iterator[tuple[Any, Any]]:
 
 def _usual_rate(container: Any, stream: Any, average: float) -> float:
     """The rate between most frames, which is above the header's if some were dropped."""
-    ticks = set()
-    with suppress(av.FFmpegError):  # decoding reports it
-        for packet in itertools.islice(container.demux(stream), _RATE_PACKETS):
-            ticks.add(_ticks(container, packet))
-    times = np.array(sorted(tick for tick in ticks if tick is not None)) * float(stream.time_base)
+    times = _stamps(container, stream, _RATE_PACKETS)
     usual = frame_rate(times) if len(times) > 5 else average
     return average if math.isclose(usual, average, rel_tol=0.005) else float(usual)
+
+
+def _stamps(container: Any, stream: Any, most: int | None = None) -> np.ndarray:
+    ticks = set()
+    with suppress(av.FFmpegError):  # decoding reports it
+        for packet in itertools.islice(container.demux(stream), most):
+            ticks.add(None if packet.is_discard else _ticks(container, packet))
+    times = np.array(sorted(tick for tick in ticks if tick is not None)) * float(stream.time_base)
+    return times - times[:1]
 
 
 def _decode(path: Path, fps: float, start: float, end: float) -> Iterator[Frame]:

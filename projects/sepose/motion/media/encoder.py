@@ -1,10 +1,11 @@
-"""Writing a video that plays in a browser."""
+"""The encoder of videos that play in a browser."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 
+import av
 import numpy as np
 
 _TICK = Fraction(1, 90_000)
@@ -19,8 +20,6 @@ def video_writer(path: Path, fps: float) -> Iterator[Callable[..., None]]:
 
     It also takes the frame's time in seconds, which by default follows from `fps`.
     """
-    import av
-
     with av.open(str(path.resolve()), "w", options=_LAYOUT) as container:
         rate = Fraction(fps).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, options={"preset": "superfast", "g": "60"})
