@@ -7,10 +7,11 @@ import numpy as np
 from tqdm import tqdm
 
 from sepose.motion.media.clock import frame_rate
-from sepose.motion.refining.corrections import BLANK, SWAP, Correction, apply_corrections
+from sepose.motion.refining.corrections import Correction
 from sepose.motion.refining.feet import return_strays
 from sepose.motion.refining.joining import find_joins
 from sepose.motion.refining.judging import judge, moments_of
+from sepose.motion.refining.requests import BLANK, SWAP, apply_corrections
 from sepose.motion.refining.scales import body_sizes, confidences
 from sepose.motion.refining.settings import MAX_GAP, Settings
 from sepose.motion.refining.sides import find_swaps, paired_joints, swap_sides
