@@ -23,6 +23,7 @@ _REFRAMING = 0.125  # of a crop's side: if the pose network moves it more, it lo
 _SAME_PERSON = 0.5  # the share of one box that lies in another
 # Evidence is the sum of the two networks' log odds, as either alone can be sure of a tripod.
 _ANYBODY, _ANOTHER = 3.5, 5.5  # what the first person needs, and each further one
+_SURE_FLAG = 7.0  # a candidate who would need more from the pose network is not worth its time
 _FOLLOWED = 1.0  # what having been followed is worth, in place of a proposal
 
 
@@ -73,6 +74,9 @@ class Finder:
                 # A tile that holds a part of somebody proposes many bodies on that part.
                 sure = (person for person in people if person[4] >= _ANOTHER)
                 if any(boxes.holds(person, landmark[None]) for person in sure):
+                    continue
+                needed = _ANOTHER if people and people[0][4] >= _ANYBODY else _ANYBODY
+                if evidence + _SURE_FLAG < needed:
                     continue
                 if (new := self._judged(image, crop, evidence)) is None:
                     continue
