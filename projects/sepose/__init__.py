@@ -25,7 +25,7 @@ __all__ = ["InputError", "Predictor", "analyse", "load_model", "load_results", "
 _ROOMS = ["codecs", "datasets", "engine", "evaluation", "models"]
 __getattr__, __dir__, _ = lazy_loader.attach(
     __name__,
-    [*_ROOMS, "ops"],
+    [*_ROOMS, "nn", "ops"],
     {
         "loading.models": ["load_model"],
         "swapping": ["swap"],

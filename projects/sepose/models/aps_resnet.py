@@ -10,8 +10,9 @@ from mmpose.registry import MODELS
 from torch import Tensor
 
 from sepose.errors import InputError, require_choice
-from sepose.ops.circular import make_circular, wrapped_window
-from sepose.ops.polyphase import PhasedFeatures, hann_weights, strongest_phase
+from sepose.nn import APSDown, make_circular
+from sepose.ops.circular import roll
+from sepose.ops.polyphase import PhasedFeatures
 
 PhaseSource = Literal["input", "output"]
 
@@ -38,8 +39,10 @@ class APSResNet(ResNet):
             raise InputError(f"APSResNet's strides must be 1 or 2, not {self.strides}")
         self.total_stride = 4 * math.prod(self.strides)
         require_choice("APSResNet's phase_from", phase_from, get_args(PhaseSource))
-        self.taper, self.phase_from = taper, phase_from
-        make_circular(self)
+        self.phase_from = phase_from
+        for part in self.children():
+            make_circular(part).to(memory_format=torch.channels_last)  # as a gather gives maps
+        self.down = APSDown(taper)
 
     def forward(self, x: Tensor) -> tuple[PhasedFeatures, ...]:
         """(B, 3, H, W) crops to features and their phases, for each of `out_indices`."""
@@ -73,7 +76,7 @@ class APSResNet(ResNet):
         if hasattr(block, "conv3"):
             branch += [block.relu, block.conv3, block.norm3]
         residual = self._through(branch, x, phases)
-        return block.relu(residual + block.downsample(wrapped_window(x, origin=phases[-1])))
+        return block.relu(residual + block.downsample(roll(x, -phases[-1])))
 
     def _through(self, layers: list[Any], x: Tensor, phases: list[Tensor]) -> Tensor:
         for layer in layers:
@@ -85,8 +88,8 @@ class APSResNet(ResNet):
 
     def _aligned(self, x: Tensor, judged: Tensor, phases: list[Tensor]) -> Tensor:
         """Move `x` so that a stride keeps `judged`'s strongest phase, and add that to `phases`."""
-        phases.append(strongest_phase(judged, hann_weights(judged, phases) if self.taper else None))
-        return wrapped_window(x, origin=phases[-1])
+        phases.append(self.down.choose(judged, phases))
+        return roll(x, -phases[-1])
 
 
 @torch.no_grad()

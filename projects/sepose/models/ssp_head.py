@@ -1,18 +1,10 @@
-"""The heatmap head that undoes APS, and accounts for the phase that upsampling leaves over.
-
-Take a stride of 4, a joint at pixel 43, and five x phases of 1, 0, 1, 1, 0. Three transposed convs
-undo the last three. The first two leave 1 + 2·0 = 1 pixel over, so the peak is at cell 10.5, and
-decoding gives 4 · 10.5 + 1 = 43. Roll the crop by a pixel: the phases become 0, 1, 1, 1, 0, the map
-is the same, 2 pixels are left over, and the answer is 44.
-"""
+"""The heatmap heads that undo the phases of an `APSResNet`."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
-import numpy as np
 import torch
 from mmengine.structures import InstanceData, PixelData
-from mmpose.codecs import UDPHeatmap
 from mmpose.evaluation.functional import pose_pck_accuracy
 from mmpose.models.heads import HeatmapHead
 from mmpose.registry import MODELS
@@ -22,15 +14,14 @@ from torch import Tensor, nn
 
 from sepose.codecs.gdpe_heatmap import require_heatmap_size
 from sepose.errors import InputError, require_choice
-from sepose.ops.circular import centre_peaks, make_circular, roll, subpixel_roll
-from sepose.ops.polyphase import PhasedFeatures, phase_offset
-from sepose.ops.seam import plausible_copies
-
-SSP = Literal["exact", "bilinear", "none"]
+from sepose.models.phased_heatmaps import Leftover, PhasedHeatmaps
+from sepose.nn import make_circular
+from sepose.ops.circular import roll, subpixel_roll
+from sepose.ops.polyphase import PhasedFeatures, phase_offset, subpixel_offset
 
 
 @MODELS.register_module()
-class SSPHead(HeatmapHead):
+class SSPHead(PhasedHeatmaps, HeatmapHead):
     """MMPose's `HeatmapHead`, with the same parameters and key names, for `APSResNet`.
 
     Args:
@@ -40,16 +31,17 @@ class SSPHead(HeatmapHead):
     """
 
     def __init__(
-        self, in_channels: int, out_channels: int, ssp: SSP = "exact", **options: Any
+        self, in_channels: int, out_channels: int, ssp: Leftover = "exact", **options: Any
     ) -> None:
         super().__init__(in_channels, out_channels, **options)
-        require_choice("SSPHead's ssp", ssp, get_args(SSP))
+        require_choice("SSPHead's ssp", ssp, get_args(Leftover))
         self.ssp = ssp
-        make_circular(self)
+        for layers in (self.deconv_layers, self.conv_layers, self.final_layer):
+            make_circular(layers).to(memory_format=torch.channels_last)
 
     def forward(self, feats: Sequence[PhasedFeatures]) -> Tensor:
         """(B, K, h, w) heatmaps. Unless `ssp` is 'none', cell 0 lies at pixel 0 of the crop."""
-        return self._at_origin(*self.sampled_maps(feats))
+        return self.at_origin(*self.sampled_maps(feats))
 
     def loss(
         self,
@@ -64,7 +56,7 @@ class SSPHead(HeatmapHead):
         if self.ssp == "exact":
             targets = subpixel_roll(targets, -offset, "cubic")
         else:
-            maps = self._at_origin(maps, offset)
+            maps = self.at_origin(maps, offset)
         losses = {"loss_kpt": self.loss_module(maps, targets, weights)}
         if (train_cfg or {}).get("compute_acc", True):
             accuracy = pose_pck_accuracy(to_numpy(maps), to_numpy(targets), to_numpy(weights) > 0)
@@ -74,38 +66,10 @@ class SSPHead(HeatmapHead):
     def predict(
         self, feats: Any, batch_data_samples: list[PoseDataSample], test_cfg: dict | None = None
     ) -> list[InstanceData] | tuple[list[InstanceData], list[PixelData]]:
-        """Keypoints in crop pixels. Flip test is unbiased, so `shift_heatmap` is not read."""
-        test_cfg = test_cfg or {}
-        maps, offset = self.predicted_maps(feats, batch_data_samples, test_cfg)
-        predictions = self._decode_wrapped(maps, offset)
-        if not test_cfg.get("output_heatmaps", False):
-            return predictions
-        return predictions, [PixelData(heatmaps=m) for m in self._at_origin(maps, offset).detach()]
-
-    def predicted_maps(
-        self, feats: Any, batch_data_samples: list[PoseDataSample], test_cfg: dict
-    ) -> tuple[Tensor, Tensor]:
-        """The maps that are decoded, after any flip test, and their (B, 2) offset in cells."""
-        if self.decoder is None:
-            raise InputError("SSPHead needs a `decoder` to predict keypoints")
-        flip_test = test_cfg.get("flip_test", False)
-        maps, offset = self.sampled_maps(feats[0] if flip_test else feats)
-        require_heatmap_size(maps, self.decoder.heatmap_size)
-        if flip_test:
-            flip_indices = batch_data_samples[0].metainfo["flip_indices"]
-            maps = (maps + self._unflipped(feats[1], offset)[:, flip_indices]) / 2
-        if self.ssp == "bilinear":
-            maps, offset = self._at_origin(maps, offset), torch.zeros_like(offset)
-        return maps, offset
-
-    def unwrapped(self, keypoints: Tensor, scores: Tensor, cells: Tensor) -> Tensor:
-        """(B, K, 2) decoded keypoints, moved by `cells`, each on its own side of the seam."""
-        cell_size = keypoints.new_tensor(self._decoded_cell_size())
-        period = cell_size * keypoints.new_tensor(self.decoder.heatmap_size)
-        return plausible_copies(keypoints + cells * cell_size, scores, period)
+        found, fields = self.predictions(feats, batch_data_samples, test_cfg or {})
+        return found if fields is None else (found, fields)
 
     def sampled_maps(self, feats: Sequence[PhasedFeatures]) -> tuple[Tensor, Tensor]:
-        """Heatmaps on the lattice that APS chose, and its (B, 2) offset in cells."""
         if not isinstance(feats[-1], PhasedFeatures):
             raise InputError("SSPHead needs the phases of an APSResNet backbone, with no neck")
         phases = feats[-1].phases
@@ -114,7 +78,7 @@ class SSPHead(HeatmapHead):
             raise InputError("SSPHead has more transposed convs than the backbone has halvings")
         maps = self._upsampled_maps(feats)
         maps = maps.to(torch.promote_types(maps.dtype, torch.float32))
-        offset = phase_offset(phases[:, :leftover]).to(maps.dtype) / 2**leftover
+        offset = subpixel_offset(phases[:, :leftover]).to(maps.dtype)
         return maps, torch.zeros_like(offset) if self.ssp == "none" else offset
 
     def _upsampled_maps(self, feats: Sequence[PhasedFeatures]) -> Tensor:
@@ -127,34 +91,41 @@ class SSPHead(HeatmapHead):
     def _transposed_convs(self) -> list[nn.ConvTranspose2d]:
         return [m for m in self.deconv_layers.modules() if isinstance(m, nn.ConvTranspose2d)]
 
-    def _at_origin(self, maps: Tensor, offset: Tensor) -> Tensor:
-        if self.ssp == "none":
-            return maps
-        return subpixel_roll(maps, offset, "bilinear" if self.ssp == "bilinear" else "cubic")
 
-    def _unflipped(self, flipped_feats: Sequence[PhasedFeatures], lattice: Tensor) -> Tensor:
-        """The maps of the mirrored crop, mirrored back and resampled at the offset `lattice`."""
-        maps, offset = self.sampled_maps(flipped_feats)
-        last_pixel = (self.decoder.input_size[0] - 1) / float(self.decoder.scale_factor[0])
-        beyond_last_cell = last_pixel - (maps.shape[-1] - 1)
-        mirrored = torch.stack([beyond_last_cell - offset[:, 0], offset[:, 1]], 1)
-        return subpixel_roll(maps.flip(-1), mirrored - lattice, "cubic")
+@MODELS.register_module()
+class APSUNetHead(SSPHead):
+    """The paper's APS baseline: it joins an encoder level after each APS-U, and has no SSP.
 
-    def _decode_wrapped(self, maps: Tensor, offset: Tensor) -> list[InstanceData]:
-        # With the peak in the middle, any heatmap codec decodes as if its map wrapped.
-        centred, shift = centre_peaks(maps.detach())
-        predictions = self.decode(centred.contiguous())
-        keypoints = np.concatenate([prediction.keypoints for prediction in predictions])
-        scores = np.concatenate([prediction.keypoint_scores for prediction in predictions])
-        cells = (offset[:, None] - shift).cpu()
-        moved = self.unwrapped(torch.tensor(keypoints).double(), torch.tensor(scores), cells)
-        for prediction, person in zip(predictions, moved.float().numpy(), strict=True):
-            prediction.keypoints = person[None]
-        return predictions
+    It starts by ignoring the encoder's levels, so a `HeatmapHead`'s weights carry over.
 
-    def _decoded_cell_size(self) -> np.ndarray:
-        if hasattr(self.decoder, "decoded_cell_size"):
-            return self.decoder.decoded_cell_size
-        if isinstance(self.decoder, UDPHeatmap):
-            return np.array(self.decoder.input_size) / (np.array(self.decoder.heatmap_size) - 1)
-        return self.decoder.scale_factor
+    Args:
+        skip_channels: of the backbone's outputs before the last, finest first.
+        **options: as for `HeatmapHead`.
+    """
+
+    def __init__(
+        self, in_channels: int, out_channels: int, skip_channels: Sequence[int], **options: Any
+    ) -> None:
+        super().__init__(in_channels, out_channels, ssp="none", **options)
+        widths = [layer.out_channels for layer in self._transposed_convs()]
+        if len(widths) != len(skip_channels):
+            raise InputError("APSUNetHead needs one of skip_channels for each transposed conv")
+        self.joins = nn.ModuleList(
+            nn.Conv2d(width + skip, width, 1, bias=False)
+            for width, skip in zip(widths, reversed(skip_channels), strict=True)
+        )
+
+    def init_weights(self) -> None:
+        super().init_weights()
+        for weight in self.joins.parameters():
+            nn.init.dirac_(weight)
+
+    def _upsampled_maps(self, feats: Sequence[PhasedFeatures]) -> Tensor:
+        if len(feats) != len(self.joins) + 1:
+            raise InputError(f"APSUNetHead needs {len(self.joins) + 1} of the backbone's outputs")
+        x, phases = feats[-1]
+        for level, join in enumerate(self.joins, 1):
+            conv, norm, activation = self.deconv_layers[3 * level - 3 : 3 * level]
+            x = roll(activation(norm(conv(x))), phases[:, -level])
+            x = join(torch.cat([x, feats[-1 - level].features], 1))
+        return self.final_layer(self.conv_layers(x))

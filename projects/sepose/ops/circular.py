@@ -1,41 +1,56 @@
-"""Maps whose opposite edges meet: padding, shifts, and layers that wrap."""
+"""Maps whose opposite edges meet: windows, shifts, and which copy of a joint is meant."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 
+Kernel = Literal["bilinear", "cubic"]
 
-def wrapped_window(
-    maps: Tensor, padding: tuple[int, int] = (0, 0), origin: Tensor | None = None
+SEAM_MARGIN = 1 / 24  # of the side: no target lies outside the crop, so only a small error does
+CONFIDENT = 0.5  # of the person's best score
+
+
+def window(
+    maps: Tensor,
+    first: Sequence[int],
+    size: Sequence[int],
+    origin: Tensor | None = None,
+    wrap: bool = True,
 ) -> Tensor:
-    """Pad circularly and start each sample at its own origin, in one channels-last gather.
+    """A part of (B, C, H, W) maps that may overhang them, in one channels-last gather.
 
     Args:
-        maps: (B, C, H, W).
-        padding: rows and columns to add on each side, in torch's order.
-        origin: (B, 2) integers, the (x, y) that becomes the first unpadded pixel.
+        first: its first row and column, in torch's order.
+        size: its rows and columns.
+        origin: (B, 2) integers, an (x, y) that each sample adds to `first`.
+        wrap: what lies beyond an edge is the opposite side. Otherwise, it is that edge again.
     """
-    if origin is None and not any(padding):
-        return maps
     batch, channels, height, width = maps.shape
-    rows = torch.arange(-padding[0], height + padding[0], device=maps.device)[None]
-    columns = torch.arange(-padding[1], width + padding[1], device=maps.device)[None]
+    rows, columns = (
+        torch.arange(start, start + count, device=maps.device)[None]
+        for start, count in zip(first, size, strict=True)
+    )
     if origin is not None:
         rows, columns = rows + origin[:, 1:], columns + origin[:, :1]
+    if wrap:
+        rows, columns = rows % height, columns % width
+    else:
+        rows, columns = rows.clamp(0, int(height) - 1), columns.clamp(0, int(width) - 1)
     first_row = torch.arange(batch, device=maps.device)[:, None] * height
-    index = (first_row + rows % height)[:, :, None] * width + (columns % width)[:, None, :]
+    index = (first_row + rows)[:, :, None] * width + columns[:, None, :]
     pixels = maps.permute(0, 2, 3, 1).reshape(-1, channels).index_select(0, index.flatten())
     return pixels.view(*index.shape, channels).permute(0, 3, 1, 2)
 
 
 def roll(maps: Tensor, shift: Tensor) -> Tensor:
     """Move each of (B, C, H, W) maps right and down by its own (B, 2) whole cells."""
-    return wrapped_window(maps, origin=-shift)
+    return window(maps, (0, 0), maps.shape[2:], -shift)
 
 
-def subpixel_roll(maps: Tensor, shift: Tensor, kernel: Literal["bilinear", "cubic"]) -> Tensor:
+def subpixel_roll(maps: Tensor, shift: Tensor, kernel: Kernel) -> Tensor:
     """`roll` by (B, 2) fractions of a cell. Differentiable in `maps`.
 
     'bilinear' is the paper's SSP. 'cubic' (Catmull-Rom) keeps a peak's height and width too.
@@ -72,54 +87,39 @@ def centre_peaks(maps: Tensor) -> tuple[Tensor, Tensor]:
     return rolled.reshape(batch, joints, height, width), shift
 
 
-class CircularConv2d(nn.Conv2d):
-    """`nn.Conv2d` with circular padding, which may be wider than the map."""
-
-    def forward(self, maps: Tensor) -> Tensor:
-        maps = wrapped_window(maps, (int(self.padding[0]), int(self.padding[1])))
-        return F.conv2d(maps, self.weight, self.bias, self.stride, 0, self.dilation, self.groups)
-
-
-class CircularConvTranspose2d(nn.ConvTranspose2d):
-    """`nn.ConvTranspose2d` whose output, `stride` times the input's size, wraps around."""
-
-    def forward(self, maps: Tensor, output_size: list[int] | None = None) -> Tensor:
-        spread = F.conv_transpose2d(maps, self.weight, None, self.stride, groups=self.groups)
-        for axis, dim in enumerate((2, 3)):
-            size = maps.shape[dim] * self.stride[axis]
-            spread = _fold(spread, dim, int(self.padding[axis]), size)
-        return spread if self.bias is None else spread + self.bias[:, None, None]
+def fold(maps: Tensor, dim: int, start: int, period: int) -> Tensor:
+    """Keep `period` cells of `dim` from `start`, adding what overhangs each end to the other."""
+    overhang = int(maps.shape[dim]) - start - period
+    if overhang < 0 or start + overhang > period:  # sparse or tiny maps: sum whole periods
+        before = -start % period
+        after = -(before + int(maps.shape[dim])) % period
+        whole = F.pad(maps.movedim(dim, -1), (before, after))
+        return whole.unflatten(-1, (-1, period)).sum(-2).movedim(-1, dim)
+    parts = [start, overhang, period - start - overhang, start, overhang]
+    lead, head, middle, tail, trail = maps.split(parts, dim)
+    return torch.cat([head + trail, middle, tail + lead], dim)
 
 
-def _fold(maps: Tensor, dim: int, start: int, size: int) -> Tensor:
-    """Keep `size` cells from `start`, adding what overhangs each end to the other."""
-    overhang = maps.shape[dim] - start - size
-    before, head, middle, tail, after = maps.split(
-        [start, overhang, size - start - overhang, start, overhang], dim
-    )
-    return torch.cat([head + after, middle, tail + before], dim)
+def plausible_copies(keypoints: Tensor, scores: Tensor, period: Tensor) -> Tensor:
+    """Each joint's copy within the crop, unless that strands it at the border.
 
+    On each axis, a joint crosses the seam only if that puts it nearer to every confident joint.
+    The nearest one alone would mislead: across the seam, an ankle is often beside the head.
 
-class CircularMaxPool2d(nn.MaxPool2d):
-    """`nn.MaxPool2d`, with one `padding` for both axes, that wraps around."""
+    Args:
+        keypoints: (B, K, 2) pixels.
+        scores: (B, K).
+        period: (2,), the crop's width and height.
+    """
+    keypoints = keypoints - period * ((keypoints + 0.5) / period).floor()
+    near_seam = (keypoints + 0.5 - period / 2).abs() > period * (0.5 - SEAM_MARGIN)
+    # A joint near the seam may itself be the wrong copy, so it guides only if no other can.
+    top, best = scores.max(1, keepdim=True)
+    guides = ((scores > 0) & (scores >= CONFIDENT * top))[..., None] & ~near_seam
+    is_best = torch.arange(scores.shape[1], device=scores.device) == best
+    guides = guides | (is_best[..., None] & ~guides.any(1, keepdim=True))
 
-    padding: int
-
-    def forward(self, maps: Tensor) -> Tensor:
-        maps = wrapped_window(maps, (self.padding, self.padding))
-        return F.max_pool2d(maps, self.kernel_size, self.stride)
-
-
-def make_circular(network: nn.Module) -> None:
-    """Make every layer of `network` wrap around, keeping its parameters and their names."""
-    for layer in network.modules():
-        for stock, circular in (
-            (nn.Conv2d, CircularConv2d),
-            (nn.ConvTranspose2d, CircularConvTranspose2d),
-            (nn.MaxPool2d, CircularMaxPool2d),
-        ):
-            if isinstance(layer, stock):
-                layer.__class__ = circular
-    for parameter in network.parameters():
-        if parameter.ndim == 4:  # the layout of the maps, so that no conv has to reorder
-            parameter.data = parameter.data.contiguous(memory_format=torch.channels_last)
+    distance = (keypoints[:, :, None] - keypoints[:, None]).abs()
+    stranded = distance.masked_fill(~guides[:, None], torch.inf).amin(2) > period / 2
+    across = torch.where(keypoints < period / 2, period, -period)
+    return keypoints + across * (near_seam & stranded)

@@ -61,5 +61,10 @@ def phase_offset(phases: Tensor) -> Tensor:
     return sum(steps, phases.new_zeros(phases.shape[0], 2))
 
 
+def subpixel_offset(phases: Tensor) -> Tensor:
+    """`phase_offset`, in cells of the maps that those phases have made."""
+    return phase_offset(phases).float() / 2 ** int(phases.shape[1])
+
+
 def _at_least_float32(maps: Tensor) -> torch.dtype:
     return torch.promote_types(maps.dtype, torch.float32)

@@ -3,7 +3,7 @@ import torch
 from mmpose.models import HeatmapHead, ResNet
 
 from sepose.models import APSResNet, APSUNetHead, BlurResNet
-from sepose.ops.blur import BinomialBlur
+from sepose.nn import BlurPool
 from tests.support import enliven, equivariance_gap
 
 THIN = {"stem_channels": 8, "base_channels": 8}
@@ -12,7 +12,7 @@ THIN = {"stem_channels": 8, "base_channels": 8}
 def test_blur_and_halve_by_hand():
     maps = torch.zeros(1, 1, 4, 4)
     maps[..., 1, 2] = 16
-    blur_and_halve = BinomialBlur(1, 2, taps=3, replicate=True)
+    blur_and_halve = BlurPool(1, 2, taps=3, replicate=True)
     assert blur_and_halve(maps)[0, 0].tolist() == [[0, 2], [0, 2]]
     assert blur_and_halve(maps + 1)[0, 0].tolist() == [[1, 3], [1, 3]]
 

@@ -8,7 +8,7 @@ from mmpose.registry import MODELS
 from sepose import InputError, load_model
 from sepose.loading.checkpoints import read_checkpoint
 from sepose.loading.configs import read_config
-from sepose.ops.blur import BinomialBlur
+from sepose.nn import BlurPool
 from sepose.synthetic.coco import render_photo
 from tests.support import enliven, run
 
@@ -33,7 +33,7 @@ BACKBONES = [
 def test_the_blur_by_hand():
     impulse = torch.zeros(1, 1, 5, 5)
     impulse[..., 2, 2] = 256
-    assert BinomialBlur(1, 2)(impulse)[0, 0].tolist() == [[1, 6, 1], [6, 36, 6], [1, 6, 1]]
+    assert BlurPool(1, 2)(impulse)[0, 0].tolist() == [[1, 6, 1], [6, 36, 6], [1, 6, 1]]
 
 
 @pytest.mark.parametrize(("kind", "options"), BACKBONES)

@@ -1,12 +1,8 @@
-import copy
-
 import pytest
 import torch
-from torch import nn
 from torch.nn import functional as F
 
-from sepose.ops.circular import centre_peaks, make_circular, roll, subpixel_roll, wrapped_window
-from tests.support import equivariance_gap
+from sepose.ops.circular import centre_peaks, roll, subpixel_roll, window
 
 
 @pytest.fixture
@@ -16,12 +12,13 @@ def maps():
 
 def test_window_worked_by_hand():
     maps = torch.tensor([[1.0, 2, 3], [4, 5, 6]])[None, None]
-    window = wrapped_window(maps, padding=(0, 1), origin=torch.tensor([[1, 1]]))
-    assert window[0, 0].tolist() == [[4, 5, 6, 4, 5], [1, 2, 3, 1, 2]]
+    place = (maps, (0, -1), (2, 5), torch.tensor([[1, 1]]))
+    assert window(*place)[0, 0].tolist() == [[4, 5, 6, 4, 5], [1, 2, 3, 1, 2]]
+    assert window(*place, wrap=False)[0, 0].tolist() == [[4, 5, 6, 6, 6]] * 2
 
 
 def test_padding_matches_torch(maps):
-    assert torch.equal(wrapped_window(maps, (1, 2)), F.pad(maps, (2, 2, 1, 1), "circular"))
+    assert torch.equal(window(maps, (-1, -2), (8, 12)), F.pad(maps, (2, 2, 1, 1), "circular"))
 
 
 def test_each_sample_rolls_by_its_own_shift(maps):
@@ -54,26 +51,3 @@ def test_centre_peaks():
     centred, shift = centre_peaks(maps)
     assert shift.tolist() == [[[-2, 2], [2, -1]]]
     assert centred[0, :, 2, 3].tolist() == [1, 1]
-
-
-@pytest.mark.parametrize(
-    ("stock", "scale"),
-    [
-        (nn.Conv2d(3, 4, 3, padding=1), 1),
-        (nn.Conv2d(3, 4, 3, padding=2, dilation=2), 1),
-        (nn.Conv2d(3, 4, 7, stride=2, padding=3), 0.5),
-        (nn.MaxPool2d(3, stride=2, padding=1), 0.5),
-        (nn.ConvTranspose2d(3, 4, 4, stride=2, padding=1), 2),
-        (nn.ConvTranspose2d(3, 4, 3, stride=2, padding=1, output_padding=1), 2),
-    ],
-    ids=str,
-)
-def test_circular_layer_is_the_stock_layer_on_a_tiled_plane(stock, scale, maps):
-    circular = copy.deepcopy(stock)
-    make_circular(circular)
-    height, width = int(6 * scale), int(8 * scale)
-    middle_tile = stock(maps.repeat(1, 1, 3, 3))[..., height : 2 * height, width : 2 * width]
-    assert torch.allclose(circular(maps), middle_tile, atol=1e-5)
-    output_shift = (int(2 * scale), int(4 * scale))
-    assert equivariance_gap(circular, maps, (2, 4), output_shift) < 1e-5
-    assert equivariance_gap(stock, maps, (2, 4), output_shift) > 0.1

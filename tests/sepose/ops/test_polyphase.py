@@ -1,6 +1,6 @@
 import torch
 
-from sepose.ops.circular import roll, wrapped_window
+from sepose.ops.circular import roll
 from sepose.ops.polyphase import hann_weights, phase_offset, strongest_phase
 from tests.support import equivariance_gap
 
@@ -9,7 +9,7 @@ def test_phase_worked_by_hand():
     maps = torch.tensor([[1.0, -3, 1, 0], [2, 0, 2, 1]])[None, None]  # energies 2, 9, 8, 1
     phase = strongest_phase(maps)
     assert phase.tolist() == [[1, 0]]
-    assert wrapped_window(maps, origin=phase)[0, 0, ::2, ::2].tolist() == [[-3, 0]]
+    assert roll(maps, -phase)[0, 0, ::2, ::2].tolist() == [[-3, 0]]
 
 
 def test_the_first_of_tied_phases_wins():
@@ -40,7 +40,7 @@ def test_down_then_up_is_equivariant_where_a_fixed_grid_is_not():
 
     def on_chosen_grid(maps):
         phase = strongest_phase(maps)
-        return roll(on_fixed_grid(wrapped_window(maps, origin=phase)), phase)
+        return roll(on_fixed_grid(roll(maps, -phase)), phase)
 
     maps = torch.randn(4, 3, 8, 12, generator=torch.Generator().manual_seed(0))
     for shift in [(1, 0), (0, 1), (3, 5)]:

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from sepose.datasets import LSPDataset
-from sepose.ops.seam import plausible_copies
+from sepose.ops.circular import plausible_copies
 from tests.support import real_data
 
 
