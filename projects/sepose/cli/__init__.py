@@ -15,6 +15,7 @@ COMMANDS = (
     "train",
     "test",
     "demo",
+    "shifts",
     "swap",
     "compare",
     "robustness",

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from sepose.errors import InputError
-from sepose.experiments.bench.measuring import WORK, bench, summary
+from sepose.experiments.bench.job import WORK, bench, summary
 from sepose.experiments.shared.reports import prepare_output, save_json
 from sepose.motion.inference.runtimes import RUNTIMES
 

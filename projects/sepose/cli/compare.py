@@ -4,9 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from sepose.cli import config_options as shared
 from sepose.errors import InputError
-from sepose.evaluation.disturbances import MODES
-from sepose.experiments.comparison.compare import compare, summary_table
-from sepose.experiments.comparison.swaps import swapped_entries
+from sepose.evaluation.disturbances import ALL_MODES, MODES
+from sepose.experiments.comparison.job import compare, summary_table, swapped_entries
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,10 +19,10 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="compare this model as it is, with GDPE, and with `swap --steady`",
     )
     add("--crops", type=int, default=1, metavar="N", help="with --swaps, also try N crops")
-    add("--modes", nargs="+", choices=MODES, default=MODES, help="default: all")
+    add("--modes", nargs="+", choices=ALL_MODES, default=MODES, help=f"default: {' '.join(MODES)}")
     add("--shifts", nargs="+", type=int, default=[1], metavar="S", help="default: 1")
     add("--no-curve", action="store_true", help="skip the curve's shifts of 1 to 8")
-    add("--seed", type=int, default=0, help="of the noise in box and pan")
+    add("--seed", type=int, default=0, help="of the noise in the modes that have any")
 
 
 def run(options: Namespace) -> None:
@@ -51,5 +50,5 @@ def run(options: Namespace) -> None:
         options.people,
         options.overwrite,
     )
-    print(f"\n{summary_table(report)}\n\nEE is the mean, in crop pixels.", *report["data"]["notes"])
+    print(f"\n{summary_table(report)}", *report["data"]["notes"])
     print(f"Wrote {options.output / 'compare.html'} and {options.output / 'compare.json'}")

@@ -8,7 +8,7 @@ from pathlib import Path
 from mmengine.config import Config, DictAction
 
 from sepose.errors import InputError
-from sepose.experiments.robustness.measuring import BoxSource
+from sepose.experiments.robustness.job import BoxSource
 from sepose.experiments.shared.contenders import Entry, Setting
 from sepose.loading.configs import read_config, work_dir
 from sepose.loading.data_paths import move_data_root
@@ -26,17 +26,23 @@ def add_setting(parser: ArgumentParser) -> None:
 
 
 def add_models(parser: ArgumentParser, default_output: str, required: bool = True) -> None:
-    add = parser.add_argument
-    add(
-        "--model",
-        nargs=3,
-        action="append",
-        required=required,
-        metavar=("NAME", "CONFIG", "CHECKPOINT"),
-        help="repeat it for each model",
+    add_entries(parser, "repeat it for each model", required)
+    parser.add_argument(
+        "--dataset", metavar="CONFIG", help="use this config's test set, not the first model's"
     )
-    add("--dataset", metavar="CONFIG", help="use this config's test set, not the first model's")
     add_setting(parser)
+    add_output(parser, default_output)
+
+
+def add_entries(parser: ArgumentParser, about: str, required: bool = False) -> None:
+    parts = ("NAME", "CONFIG", "CHECKPOINT")
+    parser.add_argument(
+        "--model", nargs=3, action="append", required=required, metavar=parts, help=about
+    )
+
+
+def add_output(parser: ArgumentParser, default_output: str) -> None:
+    add = parser.add_argument
     add(
         "-o",
         "--output",

@@ -5,11 +5,7 @@ from pathlib import Path
 
 from sepose.files import command_line
 
-_COLUMNS = {
-    "PCK": "PCK",
-    "EE circular(1,1)": "EE/circular(1,1)/mean",
-    "EE window(1,1)": "EE/window(1,1)/mean",
-}
+_COLUMNS = ("circular(1,1)", "window(1,1)")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -39,12 +35,20 @@ def _analyse_walk(folder: Path) -> None:
 
 def _compare_models(folder: Path) -> None:
     from sepose.experiments.demo import run_demo
+    from sepose.experiments.shared.reports import EE_CAPTION, markdown_table
+
+    def row(name: str, pck: str, figures: dict[str, float], whose: str = "") -> list[str]:
+        keys = (f"EE/{column}/{whose}" for column in _COLUMNS)
+        return [
+            name,
+            pck,
+            *(f"{figures[k + 'mean']:.2f} / {figures[k + 'median']:.2f}" for k in keys),
+        ]
 
     metrics = run_demo(folder)
-    print("\nSynthetic figure. PCK at 0.1 of the box; mean EE in crop pixels.")
-    print(" " * 8 + "".join(f"{title:>18}" for title in _COLUMNS))
-    for model, values in metrics.items():
-        print(f"{model:8}" + "".join(f"{values[key]:18.4f}" for key in _COLUMNS.values()))
+    rows = [row(name, f"{100 * figures['PCK']:.1f}", figures) for name, figures in metrics.items()]
+    rows.append(row("fixed pose", "", metrics["Stock"], "fixed_pose_"))
+    print(f"\n{markdown_table([['Synthetic figure', 'PCK', *_COLUMNS], *rows])}\n\n{EE_CAPTION}")
     print(
         "\n'circular' rolls the crop, which is what the method guarantees. 'window' moves the box,"
         "\nas a detector does, and has no such guarantee."

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from sepose.cli import config_options as shared
-from sepose.experiments.robustness.measuring import NOISE_LEVELS, measure_robustness, summary_table
+from sepose.experiments.robustness.job import NOISE_LEVELS, measure_robustness, summary_table
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -11,9 +11,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("config", help="a config file, or the name of one in the MMPose wheel")
     add("-o", "--output", required=True, metavar="NEW.py")
-    add("--steady", action="store_true", help="also use box snapping; suits any top-down model")
+    add(
+        "--steady",
+        action="store_true",
+        help="also lock the crop to the picture; suits any top-down model, untrained",
+    )
     add("--crops", type=int, default=1, metavar="N", help="with --steady, combine N shifted crops")
-    add("--equivariant", action="store_true", help="also use APSResNet and SSPHead, to fine-tune")
+    add(
+        "--equivariant",
+        action="store_true",
+        help="also use APS throughout a CNN, which is then fine-tuned",
+    )
     add("--taper", action="store_true", help="with --equivariant, favour real shifts over circular")
     add("--checkpoint", metavar="FILE", help="the weights that --equivariant fine-tunes")
     add("--overwrite", action="store_true", help="replace NEW.py if it exists")

@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     config_options.add_run(parser)
     add = parser.add_argument
     add("checkpoint", help="a checkpoint file or URL")
-    add("--ee", action="store_true", help="also measure EE, in all five modes")
+    add("--ee", action="store_true", help="also measure EE, in its default modes")
     add("--out", metavar="FILE", help="save the metrics as .json, .yaml or .pkl")
     add("--dump", metavar="FILE", help="save the predictions as .pkl")
     add("--badcase", action="store_true", help="picture the worst predictions")

@@ -1,14 +1,14 @@
 """Datasets and transforms beside MMPose's own."""
 
+from sepose.datasets.affine import LockedTopdownAffine, SmoothTopdownAffine, SnappedTopdownAffine
 from sepose.datasets.athlete import AthleteDataset
 from sepose.datasets.augmentation import RandomBlur, RandomCutOff, RandomFraming, RandomOcclusion
 from sepose.datasets.lsp import LSPDataset
-from sepose.datasets.smooth_affine import SmoothTopdownAffine
-from sepose.datasets.snapped_affine import SnappedTopdownAffine
 
 __all__ = [
     "AthleteDataset",
     "LSPDataset",
+    "LockedTopdownAffine",
     "RandomBlur",
     "RandomCutOff",
     "RandomFraming",

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from sepose.deploy.tracing import BATCH, trace
 from sepose.errors import BAD_CONFIG, InputError, blaming
-from sepose.models import BlazeHead, BlazePoseHead, SSPHead, SteadyHead
+from sepose.models import APSPoseEstimator, BlazeHead, BlazePoseHead, SSPHead, SteadyHead
 from sepose.motion.inference.runtimes import open_session
 
 # The one method through which each head's `predict` reaches its layers. Subclasses come first.
@@ -49,7 +49,7 @@ class _Converted(nn.Module):
 def accelerated_pose(model: Any, input_size: Sequence[int], runtime: str) -> Any:
     """A stand-in for `model`, which only predicts, and only on crops of `input_size`."""
     step = next((name for kind, name in _HEAD_STEPS.items() if isinstance(model.head, kind)), None)
-    if step is None:
+    if step is None or isinstance(model, APSPoseEstimator):
         raise InputError(f"{model.cfg.filename}: {runtime} cannot run {type(model.head).__name__}")
     seeded = torch.Generator().manual_seed(0)
     probe = torch.randn(3, 3, int(input_size[1]), int(input_size[0]), generator=seeded)

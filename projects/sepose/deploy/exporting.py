@@ -22,7 +22,7 @@ from sepose.deploy.model_facts import facts_of
 from sepose.deploy.tracing import trace
 from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.files import replacing, require_free
-from sepose.models import SSPHead
+from sepose.models.phased_heatmaps import phased_part
 from sepose.motion.inference.onnx_file import FORMAT_VERSION
 from sepose.motion.inference.runtimes import open_session
 from sepose.synthetic.coco import render_photo
@@ -54,7 +54,7 @@ def graphs_for(head: Any, model: Any, inputs: Sequence[Tensor]) -> Graphs:
         exported.append(np.dstack(session(batch.numpy())[:2]))
         reference += usual_prediction(model, batch, size - facts.use_udp)
     agreement = Agreement.between(
-        np.concatenate(exported), np.array(reference), isinstance(head, SSPHead)
+        np.concatenate(exported), np.array(reference), phased_part(model) is not None
     )
     return Graphs({"": graph}, asdict(facts), str(agreement), agreement.holds)
 

@@ -12,9 +12,9 @@ from torch import Tensor, nn
 
 from sepose.codecs import GDPEHeatmap
 from sepose.errors import InputError
-from sepose.models import BlazePoseHead, SSPHead
+from sepose.models import APSPoseEstimator, BlazePoseHead
+from sepose.models.phased_heatmaps import phased_part
 from sepose.motion.inference.posing import PoseFacts
-from sepose.ops.circular import centre_peaks
 from sepose.ops.rivals import keep_expected_peak
 
 RIVAL_DISTANCE = 0.06  # of the crop's longer side
@@ -40,7 +40,7 @@ class KeypointGraph(nn.Module):
     def __init__(self, model: Any, facts: PoseFacts) -> None:
         super().__init__()
         decoder: Any = getattr(model.head, "decoder", None)
-        if type(model) is not TopdownPoseEstimator:
+        if type(model) not in (TopdownPoseEstimator, APSPoseEstimator):
             raise InputError(f"{model.cfg.filename}: a {type(model).__name__} cannot be exported")
         plain_simcc = isinstance(decoder, SimCCLabel) and not decoder.use_dark
         if not (isinstance(decoder, GDPEHeatmap) or plain_simcc):
@@ -57,19 +57,21 @@ class KeypointGraph(nn.Module):
     def forward(self, crops: Tensor, expected: Tensor | None = None) -> tuple[Tensor, ...]:
         images = normalised(crops, self.model.data_preprocessor)
         options = {**self.model.test_cfg, "output_heatmaps": False}
-        feats = self.model.extract_feat(images)
+        phased = phased_part(self.model)
+        extract = nn.Identity() if phased is self.model else self.model.extract_feat
+        feats = extract(images)
         if options.get("flip_test"):
             # `flip` becomes a backward slice, on which OpenVINO is slow.
             backward = torch.arange(self.size[0] - 1, -1, -1, device=images.device)
-            feats = [feats, self.model.extract_feat(images.index_select(3, backward))]
+            feats = [feats, extract(images.index_select(3, backward))]
         head = self.model.head
-        if isinstance(head, BlazePoseHead):
+        if isinstance(head, BlazePoseHead) and not phased:
             return tuple(head.estimate(feats, self.samples[0].flip_indices, options))
-        if isinstance(head, SSPHead):  # its maps have been moved, so `expected` does not apply
-            maps, offset = head.predicted_maps(feats, self.samples, options)
-            centred, shift = centre_peaks(maps)
+        if phased:  # its maps have been moved, so `expected` does not apply
+            maps, offset = phased.predicted_maps(feats, self.samples, options)
+            centred, shift = phased.centred(maps)
             keypoints, scores = self._located(centred)
-            keypoints = head.unwrapped(keypoints, scores, offset[:, None] - shift)
+            keypoints, scores = phased.placed(keypoints, scores, offset[:, None] - shift)
         else:
             head = copy.copy(head)  # its own flip test, but it stops short of decoding
             head.decode = lambda outputs: outputs

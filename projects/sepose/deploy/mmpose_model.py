@@ -31,7 +31,8 @@ from sepose.loading.configs import (
 from sepose.loading.model_checks import WARPS, prediction_warp
 from sepose.loading.models import load_model
 from sepose.loading.sources import SHIPPED_WEIGHTS, local_checkpoint
-from sepose.models import BlazePoseHead, SSPHead
+from sepose.models import BlazePoseHead
+from sepose.models.phased_heatmaps import phased_part
 from sepose.motion.framing import rotation
 from sepose.motion.inference.posing import BATCH_SIZE, PoseFacts, crop_model
 from sepose.motion.inference.runtimes import Session, choose_runtime, compile_for, open_crop_by_crop
@@ -125,8 +126,8 @@ def load_mmpose_model(
     runtime = choose_runtime(wanted, place)
     record = {"model": cfg.filename, "checkpoint": str(path), "device": str(place)}
     whole = steady and _is_one_graph(model, facts)
-    chooses = cfg.get("choose_expected_peak", True) and not isinstance(
-        model.head, SSPHead | BlazePoseHead
+    chooses = cfg.get("choose_expected_peak", True) and not (
+        phased_part(model) or isinstance(model.head, BlazePoseHead)
     )
     try:
         if whole and key:

@@ -8,6 +8,7 @@ from mmpose.registry import DATASETS
 from sepose.loading.configs import nested_dicts, parts_of_type, type_name
 from sepose.loading.model_checks import prediction_warp
 from sepose.models import BlazePoseHead
+from sepose.models.phased_heatmaps import phased_part
 from sepose.motion.inference.posing import MIN_SCORE, PADDING, PoseFacts
 
 # By the folder in which MMPose keeps each kind of dataset.
@@ -27,7 +28,7 @@ def facts_of(model: Any) -> PoseFacts:
         framed_by_pose=cfg.get("framed_by_pose", False),
         crop_kernel=cfg.get("crop_kernel", "lanczos"),
         subject=cfg.get("subject") or subject_of(cfg),
-        sees_body=isinstance(model.head, BlazePoseHead),
+        sees_body=isinstance(model.head, BlazePoseHead) and not phased_part(model),
     )
 
 

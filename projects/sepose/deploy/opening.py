@@ -29,6 +29,7 @@ _POSE_SOURCE = (
     "loading/*",
     "models/*",
     "codecs/*",
+    "nn/*",
     "ops/*",
     "datasets/*",
     "*",

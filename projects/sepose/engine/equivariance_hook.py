@@ -13,7 +13,8 @@ from tqdm import tqdm
 from sepose.engine.runner import bare_model
 from sepose.errors import InputError
 from sepose.evaluation.equivariance_error import EquivarianceError
-from sepose.evaluation.measure import measure_equivariance
+from sepose.evaluation.fixed_pose import FixedPose
+from sepose.evaluation.measure import input_size_of, measure_equivariance
 from sepose.loading.codec_configs import warn_of_codec_disagreement
 
 
@@ -70,4 +71,11 @@ def _measure(runner: Runner, phase: str) -> None:
             loader.num_workers,
         )
         progress = tqdm(errors, "EE", len(people), unit="person", mininterval=2, disable=rank > 0)
-        metric.receive(list(progress), len(dataset), Path(runner.log_dir, "ee_curve.png"))
+        measured, everyone = list(progress), range(len(dataset))
+        fixed = FixedPose(dataset, input_size_of(dataset))
+        metric.receive(
+            measured,
+            len(dataset),
+            Path(runner.log_dir, "ee_curve.png"),
+            fixed.errors(metric.disturbances, everyone, metric.seed),
+        )

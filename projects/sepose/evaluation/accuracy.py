@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from mmengine.evaluator import BaseMetric
+from mmpose.registry import METRICS
 
 PCK_THRESHOLD = 0.1  # of the labelled box's longer side
 
@@ -41,3 +43,16 @@ def customary_accuracy(metrics: Mapping[str, float]) -> tuple[str, float] | None
         if key.endswith("Shoulder PCK"):  # JHMDB's metric has MPII's "Head PCK" too
             return "PCKh", metrics[key.replace("Shoulder PCK", "PCK")]
     return None
+
+
+@METRICS.register_module()
+class LabelledBoxesFlag(BaseMetric):
+    """Puts `coco/uses_labelled_boxes: 1` beside the AP, wherever that is printed or saved."""
+
+    default_prefix = "coco"
+
+    def process(self, data_batch: Any, data_samples: Sequence[dict]) -> None:
+        self.results.extend(None for _ in data_samples)
+
+    def compute_metrics(self, results: list) -> dict[str, int]:
+        return {"uses_labelled_boxes": 1}

@@ -1,7 +1,7 @@
-"""The five ways in which EE disturbs a person's crop."""
+"""The ways in which EE disturbs a person's crop."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import cv2
@@ -9,7 +9,8 @@ import numpy as np
 
 from sepose.errors import InputError, require_choice
 
-MODES = ("circular", "window", "subpixel", "box", "pan")
+MODES = ("circular", "window", "subpixel", "box", "pan", "noise")  # measured by default
+ALL_MODES = (*MODES, "worst", "whole_pan")  # a mode's place here seeds its noise
 SHIFTED_MODES = ("circular", "window")
 CURVE_SHIFTS = range(1, 9)
 MAX_SHIFTS = 1024
@@ -18,6 +19,13 @@ STOCK_PADDING = 1.25
 CENTRE_NOISE = 0.01  # of the crop's side
 LOG_SCALE_NOISE = 0.02
 PAN_RANGE = 32  # source pixels, along each axis
+GREY_NOISE = 2  # σ, in grey levels
+GRID = (
+    0,
+    3,
+    6,
+    9,
+)  # the shifts of `worst` along each axis, which meet every phase of a stride of 4
 
 
 class Disturbance(NamedTuple):
@@ -30,6 +38,10 @@ class Disturbance(NamedTuple):
         if self.mode not in SHIFTED_MODES:
             return self.mode
         return f"{self.mode}({self.shift[0]},{self.shift[1]})"
+
+
+PersonErrors = dict[Disturbance, np.ndarray]
+"""For each disturbance, (K,) distances in crop pixels, NaN where the joint is not labelled."""
 
 
 def list_disturbances(
@@ -46,19 +58,18 @@ def list_disturbances(
         whole.append((int(pair[0]), int(pair[1])))
     disturbances = []
     for mode in modes:
-        require_choice("an EE mode", mode, MODES)
+        require_choice("an EE mode", mode, ALL_MODES)
         disturbances += [
             Disturbance(mode, shift) for shift in (whole if mode in SHIFTED_MODES else [(0, 0)])
         ]
     return list(dict.fromkeys(disturbances))
 
 
-@dataclass(frozen=True)
-class Scene:
+class Scene(NamedTuple):
     """A person's data as a test pipeline takes it, and how far the image was moved to make it."""
 
     data: dict
-    moved: np.ndarray
+    moved: np.ndarray | float = 0
 
 
 def crop_pixel_size(data: dict, input_size: np.ndarray) -> float:
@@ -69,30 +80,42 @@ def crop_pixel_size(data: dict, input_size: np.ndarray) -> float:
 
 def disturbed_scenes(
     data: dict, disturbance: Disturbance, input_size: np.ndarray, seed: Sequence[int]
-) -> tuple[Scene | None, Scene]:
-    """The two scenes to compare, in any mode but `circular`. None is the undisturbed one."""
-    unit, still = crop_pixel_size(data, input_size), np.zeros(2)
-    if disturbance.mode in ("window", "subpixel"):
-        # The box moves against the shift, so that the person moves with it, as under a roll.
-        shift = disturbance.shift if disturbance.mode == "window" else (0.5, 0.5)
-        return None, Scene(_with_moved_box(data, -np.array(shift) * unit), still)
+) -> tuple[Scene | None, list[Scene]]:
+    """A scene, and those to compare with it, in any mode but `circular`.
 
-    random = np.random.default_rng([*seed, MODES.index(disturbance.mode)])
+    None is the undisturbed one. If the person's `img` is None, only their box is disturbed.
+    """
+    mode, image = disturbance.mode, data["img"]
+    shifts = {
+        "window": [disturbance.shift],
+        "subpixel": [(0.5, 0.5)],
+        "worst": list(product(GRID, GRID))[1:],
+    }
+    if mode in shifts:
+        return None, [Scene(with_shift(data, shift, input_size)) for shift in shifts[mode]]
+    random = np.random.default_rng([*seed, ALL_MODES.index(mode)])
+    if mode == "noise":
+        return None, [Scene(data if image is None else {**data, "img": _grainy(image, random)})]
+    if mode == "box":
+        before, after = (Scene(with_box_noise(data, input_size, random)) for _ in range(2))
+        return before, [after]
 
-    def noisy(moved: np.ndarray) -> dict:
-        return with_box_noise(data, input_size, random, moved=moved)
+    def panned(moved: np.ndarray) -> Scene:
+        person = with_box_noise(data, input_size, random, moved=moved)
+        if image is not None:
+            person["img"] = _on_canvas(image, moved)
+            person["img_shape"] = person["ori_shape"] = person["img"].shape[:2]
+        return Scene(person, moved)
 
-    if disturbance.mode == "box":
-        return Scene(noisy(still), still), Scene(noisy(still), still)
-    # OpenCV resamples in steps of 1/32 pixel, so any other amount would not be the true one.
-    pan = np.round(random.uniform(-PAN_RANGE, PAN_RANGE, 2) * 32) / 32
-    before, after = (
-        Scene({**noisy(moved), "img": _on_canvas(data["img"], moved)}, moved)
-        for moved in (still + PAN_RANGE, pan + PAN_RANGE)
-    )
-    for scene in (before, after):
-        scene.data["img_shape"] = scene.data["ori_shape"] = scene.data["img"].shape[:2]
-    return before, after
+    # OpenCV resamples in steps of 1/32 pixel, so any finer amount would not be the true one.
+    steps = 1 if mode == "whole_pan" else 32
+    pan = np.round(random.uniform(-PAN_RANGE, PAN_RANGE, 2) * steps) / steps
+    return panned(np.full(2, float(PAN_RANGE))), [panned(pan + PAN_RANGE)]
+
+
+def with_shift(data: dict, shift: Sequence[float], input_size: np.ndarray) -> dict:
+    """A person whose box has moved against `shift`, so that they move with it, as under a roll."""
+    return _with_moved_box(data, -np.array(shift) * crop_pixel_size(data, input_size))
 
 
 def with_box_noise(
@@ -132,6 +155,11 @@ def _with_centre_and_size(data: dict, centre: np.ndarray, size: np.ndarray) -> d
     if "bbox_center" in data and "bbox_scale" in data:
         box |= {"bbox_center": centre, "bbox_scale": size}
     return {**data, **{key: value[None].astype(np.float32) for key, value in box.items()}}
+
+
+def _grainy(image: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    grain = GREY_NOISE * random.standard_normal(image.shape, np.float32)
+    return (image + grain).round().clip(0, 255).astype(image.dtype)
 
 
 def _on_canvas(image: np.ndarray, origin: np.ndarray) -> np.ndarray:

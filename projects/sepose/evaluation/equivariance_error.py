@@ -1,6 +1,6 @@
 """The EE metric."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -17,22 +17,24 @@ from sepose.evaluation.disturbances import (
     MODES,
     SHIFTED_MODES,
     Disturbance,
+    PersonErrors,
     list_disturbances,
 )
-from sepose.evaluation.measure import PersonErrors
 
 
 @METRICS.register_module()
 class EquivarianceError(BaseMetric):
     """The mean, median and 95th percentile of EE over labelled joints, in crop pixels.
 
-    `EquivarianceHook` runs the model and hands this metric the errors.
+    `EquivarianceHook` runs the model and hands this metric the errors. Beside them come the mean
+    and median of a fixed pose, which never looks at the image.
 
     Args:
-        modes: any of 'circular', 'window', 'subpixel', 'box' and 'pan'.
+        modes: any of 'circular', 'window', 'subpixel', 'box', 'pan' and 'noise', which are the
+            default, and of 'worst' and 'whole_pan'.
         shifts: for the first two modes, whole crop pixels, each `(x, y)` or `s` for `(s, s)`.
         curve: also measure shifts 1 to 8, report them pooled, and draw them.
-        seed: of the noise in 'box' and 'pan'.
+        seed: of the noise in the modes that have any.
         **options: as for MMEngine's metrics.
     """
 
@@ -61,11 +63,19 @@ class EquivarianceError(BaseMetric):
         self.seed = seed
         self.curves: dict[str, Curve] = {}
         self._population: int | None = None
+        self._fixed: Iterable[PersonErrors] = ()
         self._curve_file: Path | None = None
 
-    def receive(self, errors: list[PersonErrors], population: int, curve_file: Path) -> None:
-        """Take this process's share of the errors of `population` people."""
+    def receive(
+        self,
+        errors: list[PersonErrors],
+        population: int,
+        curve_file: Path,
+        fixed: Iterable[PersonErrors],
+    ) -> None:
+        """Take this process's share of the errors of `population` people, and all of `fixed`."""
         self.results, self._population, self._curve_file = errors, population, curve_file
+        self._fixed = fixed
 
     def process(self, data_batch: Any, data_samples: Sequence[dict]) -> None:
         if self._population is None:
@@ -78,24 +88,33 @@ class EquivarianceError(BaseMetric):
         # `size` may count a detector's boxes, and EE is measured on the labelled people.
         return super().evaluate(self._population)
 
-    def compute_metrics(self, results: list[PersonErrors]) -> dict[str, float]:
-        def pooled(*disturbances: Disturbance) -> np.ndarray:
-            errors = np.array([[person[d] for d in disturbances] for person in results])
-            return errors[~np.isnan(errors)].astype(np.float64)
-
-        groups = {name: pooled(*disturbances) for name, disturbances in self.columns.items()}
-        for mode in self.curve_modes:
-            steps = list_disturbances([mode], CURVE_SHIFTS)
-            self.curves[mode] = {0: 0.0} | {d.shift[0]: float(pooled(d).mean()) for d in steps}
-        if self.curves and self._curve_file:
-            save_curves({"": self.curves}, self._curve_file)
-            print_log(f"Saved the EE curve to {self._curve_file}", "current")
+    def curves_of(self, people: Sequence[PersonErrors]) -> dict[str, Curve]:
+        """The curve of each mode that has one."""
         return {
-            f"{name}/{statistic}": float(value)
-            for name, errors in groups.items()
-            for statistic, value in (
-                ("mean", errors.mean()),
-                ("median", np.median(errors)),
-                ("p95", np.percentile(errors, 95)),
-            )
+            mode: {0: 0.0}
+            | {d.shift[0]: pooled(people, [d]).mean() for d in self.columns[f"{mode}(1-8)"]}
+            for mode in self.curve_modes
         }
+
+    def compute_metrics(self, results: list[PersonErrors]) -> dict[str, float]:
+        self.curves = self.curves_of(results)
+        if self.curves and self._curve_file:
+            save_curves({"this model": self.curves}, self._curve_file)
+            print_log(f"Saved the EE curve to {self._curve_file}", "current")
+        fixed, metrics = list(self._fixed), {}
+        for name, disturbances in self.columns.items():
+            errors, blind = pooled(results, disturbances), pooled(fixed, disturbances)
+            metrics |= {
+                f"{name}/mean": errors.mean(),
+                f"{name}/median": np.median(errors),
+                f"{name}/p95": np.percentile(errors, 95),
+                f"{name}/fixed_pose_mean": blind.mean(),
+                f"{name}/fixed_pose_median": np.median(blind),
+            }
+        return {name: float(value) for name, value in metrics.items()}
+
+
+def pooled(people: Sequence[PersonErrors], disturbances: Sequence[Disturbance]) -> np.ndarray:
+    """The errors of every labelled joint under these disturbances, in one flat array."""
+    errors = np.array([[person[d] for d in disturbances] for person in people], np.float64)
+    return errors[~np.isnan(errors)]

@@ -17,20 +17,18 @@ from sepose.errors import InputError
 from sepose.evaluation.accuracy import labelled_joints
 from sepose.evaluation.disturbances import (
     Disturbance,
+    PersonErrors,
     Scene,
     crop_pixel_size,
     disturbed_scenes,
 )
 
-PersonErrors = dict[Disturbance, np.ndarray]
-"""For each disturbance, (K,) distances in crop pixels, NaN where the joint is not labelled."""
-
 
 @dataclass
 class _Comparison:
     before: int  # indices into the person's crops
-    after: int
-    expected: np.ndarray  # image pixels by which the keypoints should move
+    after: list[int]  # the one that moves a joint furthest counts
+    expected: np.ndarray | float  # image pixels by which the keypoints should move
     pixel: np.ndarray | float  # image pixels in a crop pixel
     period: np.ndarray | None = None  # crop pixels after which distances wrap
 
@@ -74,18 +72,23 @@ class DisturbedPeople(Dataset):
                 crops.append({"inputs": rolled, "data_samples": sample.clone()})
                 pixel = sample.metainfo["input_scale"] / (input_size - self.udp_warp)
                 expected = pixel * disturbance.shift
-                comparison = _Comparison(0, len(crops) - 1, expected, pixel, input_size)
+                comparison = _Comparison(0, [len(crops) - 1], expected, pixel, input_size)
             else:
                 before, after = disturbed_scenes(data, disturbance, input_size, (self.seed, index))
-                expected = after.moved - (before.moved if before else 0)
+                expected = after[0].moved - (before.moved if before else 0)
                 unit = crop_pixel_size(data, input_size)
-                comparison = _Comparison(add(before), add(after), expected, unit)
+                comparison = _Comparison(add(before), list(map(add, after)), expected, unit)
             comparisons[disturbance] = comparison
         return _Person(crops, comparisons, labelled_joints(sample.gt_instances))
 
     def _cropped(self, data: dict) -> dict:
         labels = copy.deepcopy({key: value for key, value in data.items() if key != "img"})
         return self.crop({**labels, "img": data["img"]})
+
+
+def input_size_of(dataset: BaseDataset) -> np.ndarray:
+    """The (width, height) of the crops that a dataset's pipeline makes."""
+    return np.array(dataset[0]["data_samples"].metainfo["input_size"])
 
 
 def measure_equivariance(
@@ -116,7 +119,8 @@ def measure_equivariance(
             if pair.period is not None:
                 moved = (moved + pair.period / 2) % pair.period - pair.period / 2
             # A joint that the model gives as NaN must not pass for an unlabelled one.
-            distance = np.nan_to_num(np.linalg.norm(moved, axis=-1), nan=np.inf, posinf=np.inf)
+            distance = np.linalg.norm(moved, axis=-1).max(0)
+            distance = np.nan_to_num(distance, nan=np.inf, posinf=np.inf)
             errors[disturbance] = np.where(person.labelled, distance, np.nan).astype(np.float32)
         yield errors
 

@@ -11,7 +11,7 @@ from sepose.loading.codec_configs import warn_of_codec_disagreement
 from sepose.loading.configs import as_list, parts_of_type
 from sepose.models import APSResNet, SSPHead
 
-WARPS = ("TopdownAffine", "SmoothTopdownAffine", "SnappedTopdownAffine")
+WARPS = ("TopdownAffine", "SmoothTopdownAffine", "SnappedTopdownAffine", "LockedTopdownAffine")
 
 
 def prediction_warp(cfg: Config) -> dict:

@@ -11,6 +11,7 @@ from mmpose.utils.typing import SampleList
 from torch import Tensor
 
 from sepose.errors import InputError, require_choice
+from sepose.models.blaze_pose_head import BlazePoseHead
 from sepose.models.phased_heatmaps import Leftover, PhasedHeatmaps
 from sepose.nn import PolyphaseSampling
 from sepose.nn.conversion import require_equivariance
@@ -22,7 +23,8 @@ from sepose.ops.polyphase import subpixel_offset
 class APSPoseEstimator(PhasedHeatmaps, TopdownPoseEstimator):
     """`TopdownPoseEstimator`, with the same arguments and weights, under `PolyphaseSampling`.
 
-    It refuses a network that this cannot make equivariant, and names the layer.
+    It refuses a network that this cannot make equivariant, and names the layer. Only the
+    heatmaps are used, so a `BlazePoseHead` gives no depth and does not frame its next crop.
 
     Args:
         taper: choose the phases from the crop's middle, so that they follow real shifts.
@@ -55,6 +57,14 @@ class APSPoseEstimator(PhasedHeatmaps, TopdownPoseEstimator):
             maps = self._heatmaps(source)
         return maps.float(), self._offset(sampling, maps)
 
+    def placed(self, keypoints: Tensor, scores: Tensor, cells: Tensor) -> tuple[Tensor, Tensor]:
+        keypoints, scores = super().placed(keypoints, scores, cells)
+        if isinstance(self.head, BlazePoseHead):  # some of its joints have no map of their own
+            mixing = self.head.mixing.to(keypoints)
+            shares = (mixing.abs() / mixing.abs().sum(1, keepdim=True)).to(scores)
+            return mixing @ keypoints, scores @ shares.T
+        return keypoints, scores
+
     def predict(self, inputs: Tensor, data_samples: SampleList) -> SampleList:
         source = [inputs, inputs.flip(-1)] if self.test_cfg.get("flip_test") else inputs
         found, fields = self.predictions(source, data_samples, self.test_cfg)
@@ -82,7 +92,8 @@ class APSPoseEstimator(PhasedHeatmaps, TopdownPoseEstimator):
         return maps
 
     def _offset(self, sampling: PolyphaseSampling, maps: Tensor) -> Tensor:
-        return subpixel_offset(sampling.phases(maps)) * (self.ssp != "none")
+        offset = subpixel_offset(sampling.phases(maps))
+        return torch.zeros_like(offset) if self.ssp == "none" else offset
 
     @property
     def _head_name(self) -> str:

@@ -50,9 +50,9 @@ class PhasedHeatmaps:
         keypoints = np.concatenate([person.keypoints for person in found])
         scores = np.concatenate([person.keypoint_scores for person in found])
         cells = (offset[:, None] - shift).cpu()
-        moved = self.unwrapped(torch.tensor(keypoints).double(), torch.tensor(scores), cells)
-        for person, points in zip(found, moved.float().numpy(), strict=True):
-            person.keypoints = points[None]
+        placed = self.placed(torch.tensor(keypoints).double(), torch.tensor(scores), cells)
+        for person, *pose in zip(found, *(p.float().numpy()[:, None] for p in placed), strict=True):
+            person.keypoints, person.keypoint_scores = pose
         if not test_cfg.get("output_heatmaps", False):
             return found, None
         return found, [PixelData(heatmaps=m) for m in self.at_origin(maps, offset).detach()]
@@ -80,12 +80,12 @@ class PhasedHeatmaps:
         """Maps that any codec decodes as if they wrapped, and the (B, K, 2) cells they moved."""
         return centre_peaks(maps) if self.wrap else (maps, maps.new_zeros(1, 1, 2))
 
-    def unwrapped(self, keypoints: Tensor, scores: Tensor, cells: Tensor) -> Tensor:
-        """(B, K, 2) decoded keypoints, moved by `cells`, each on its own side of the seam."""
+    def placed(self, keypoints: Tensor, scores: Tensor, cells: Tensor) -> tuple[Tensor, Tensor]:
+        """Decoded keypoints, moved by `cells` and each on its own side of the seam, and scores."""
         cell_size = keypoints.new_tensor(self._decoded_cell_size())
         moved = keypoints + cells * cell_size
         period = cell_size * keypoints.new_tensor(self.decoder.heatmap_size)
-        return plausible_copies(moved, scores, period) if self.wrap else moved
+        return plausible_copies(moved, scores, period) if self.wrap else moved, scores
 
     def at_origin(self, maps: Tensor, offset: Tensor) -> Tensor:
         """SSP: the maps, resampled on the codec's own lattice."""
@@ -108,3 +108,8 @@ class PhasedHeatmaps:
         if isinstance(self.decoder, UDPHeatmap):
             return np.array(self.decoder.input_size) / (np.array(self.decoder.heatmap_size) - 1)
         return self.decoder.scale_factor
+
+
+def phased_part(model: Any) -> PhasedHeatmaps | None:
+    """The pose estimator or its head, if either reads APS's phases."""
+    return next((part for part in (model, model.head) if isinstance(part, PhasedHeatmaps)), None)

@@ -70,7 +70,8 @@ def require_equivariance(network: nn.Module, example: Tensor, run: Callable | No
     Args:
         run: what takes the images through the network, if not the network itself.
     """
-    noise = torch.randn(example.shape[1:], generator=torch.Generator().manual_seed(0)).to(example)
+    random = partial(torch.randn, generator=torch.Generator().manual_seed(0))
+    noise = random(example.shape[1:]).to(example)
     images = torch.stack([noise, noise.roll(_PROBE_SHIFT, (-1, -2))])
     sampling, running = PolyphaseSampling(images), [f"the {type(network).__name__}"]
 
@@ -82,6 +83,10 @@ def require_equivariance(network: nn.Module, example: Tensor, run: Callable | No
         running.pop()
 
     with ExitStack() as restoring:
+        for weights in network.parameters():
+            if weights.min() == weights.max():  # a position embedding of zeros would hide itself
+                restoring.callback(setattr, weights, "data", weights.data)
+                weights.data = weights.data + random(weights.shape).to(weights) / 10
         for name, layer in network.named_modules():
             restoring.callback(setattr, layer, "training", layer.training)
             layer.training = False

@@ -1,5 +1,5 @@
 """Writing a child of someone's config that uses our parts."""
 
-from sepose.swapping.swap import swap
+from sepose.swapping.child_config import swap
 
 __all__ = ["swap"]

@@ -1,42 +1,68 @@
-"""The lines that turn a SimpleBaseline into the equivariant network, and fine-tune it."""
+"""The lines that make a heatmap model shift equivariant, and fine-tune it."""
 
 import math
 from pathlib import Path
 
 from mmengine.config import Config
+from mmengine.registry import DefaultScope
+from mmpose.registry import MODELS
 
-from sepose.errors import InputError
-from sepose.loading.configs import parts_of_type, published_weights, type_name, work_dir
+from sepose.errors import BAD_CONFIG, InputError, blaming
+from sepose.loading.configs import (
+    parts_of_type,
+    published_weights,
+    read_config,
+    type_name,
+    work_dir,
+)
+from sepose.loading.sources import SHIPPED_WEIGHTS
+from sepose.shipped import SHIPPED
 from sepose.swapping.source import assignment, in_base
 
 SCHEDULE_SHARE = 0.1
 RATE_SHARE = 0.5
 WARM_UP_STEPS = 50
 
-_BACKBONES = {"ResNet": {}, "ResNetV1d": {"deep_stem": True, "avg_down": True}}
+_RESNETS = {"ResNet": {}, "ResNetV1d": {"deep_stem": True, "avg_down": True}}
 
 
-def network_lines(cfg: Config, taper: bool) -> list[str]:
-    """Replace the backbone and the head, or say what the model can use instead."""
-    backbone, head = type_name(cfg.model.get("backbone")), type_name(cfg.model.get("head"))
-    if backbone not in _BACKBONES or head != "HeatmapHead" or cfg.model.get("neck"):
-        neck = " and a neck" if cfg.model.get("neck") else ""
+def network_lines(cfg: Config, taper: bool, crops: int) -> list[str]:
+    """Put APS in the model, once it has been seen to work there."""
+    _require_convertible(cfg)
+    backbone = type_name(cfg.model.backbone)
+    options = {"taper": True} if taper else {}
+    if (
+        backbone in _RESNETS
+        and type_name(cfg.model.head) == "HeatmapHead"
+        and not cfg.model.get("neck")
+    ):
+        resnet = {"type": "APSResNet", **_RESNETS[backbone], **options, "init_cfg": None}
+        return [assignment("model", {"backbone": resnet, "head": {"type": "SSPHead"}})]
+    if crops != 1 or type_name(cfg.model) != "TopdownPoseEstimator":
         raise InputError(
-            f"--equivariant needs a ResNet with a HeatmapHead and no neck, not a {backbone} with "
-            f"a {head}{neck}. It can use GDPE and EE instead: run `sepose swap` without the flag"
+            "beyond ResNet, --equivariant needs a plain TopdownPoseEstimator, and one crop"
         )
-    stride = 4 * math.prod(cfg.model.backbone.get("strides", (1, 2, 2, 2)))
-    size = tuple(cfg.model.head.decoder.input_size)
-    if any(side % stride for side in size):
-        raise InputError(
-            f"--equivariant needs an input size that the stride, {stride}, divides, not {size}"
-        )
-    options = _BACKBONES[backbone] | ({"taper": True} if taper else {})
-    model = {
-        "backbone": {"type": "APSResNet", **options, "init_cfg": None},
-        "head": {"type": "SSPHead"},
-    }
-    return [assignment("model", model)]
+    # `load_from` sets every weight, and checkpointed layers would run again without their phases.
+    unset = {key: None for key in ("init_cfg", "with_cp") if cfg.model.backbone.get(key)}
+    return [assignment("model", {"type": "APSPoseEstimator", **options, "backbone": unset})]
+
+
+def _require_convertible(cfg: Config) -> None:
+    if (
+        type_name(cfg.model.get("backbone")) == "APSResNet"
+        or type_name(cfg.model) == "APSPoseEstimator"
+    ):
+        raise InputError("it is equivariant already")
+    model = {**read_config(cfg.filename).model, "type": "APSPoseEstimator"}
+    model.pop("crops", None)
+    with (
+        DefaultScope.overwrite_default_scope("mmpose"),
+        blaming("its model", "cannot build it", BAD_CONFIG),
+    ):
+        try:
+            MODELS.build(model)
+        except InputError as reason:
+            raise InputError(f"{reason}. `sepose swap --steady` suits any top-down model") from None
 
 
 def fine_tuning_lines(cfg: Config, checkpoint: str | Path | None) -> list[str]:
@@ -50,7 +76,8 @@ def fine_tuning_lines(cfg: Config, checkpoint: str | Path | None) -> list[str]:
     length = math.ceil(loop[length_key] * SCHEDULE_SHARE)
     if checkpoint is None:
         last = f"{'epoch' if by_epoch else 'iter'}_{loop[length_key]}.pth"
-        checkpoint = published_weights(Path(cfg.filename)) or Path(work_dir(cfg), last).as_posix()
+        own = published_weights(Path(cfg.filename)) or _shipped_weights(cfg)
+        checkpoint = own or Path(work_dir(cfg), last).as_posix()
     decay = {"type": "LinearLR", "start_factor": 1.0, "end_factor": 0.01, "end": length}
     settings: dict[str, object] = {
         "load_from": str(checkpoint),
@@ -68,3 +95,8 @@ def fine_tuning_lines(cfg: Config, checkpoint: str | Path | None) -> list[str]:
         switch = in_base(("custom_hooks", *place, "switch_epoch"))
         lines.append(assignment(switch, int(hook["switch_epoch"] * SCHEDULE_SHARE)))
     return lines
+
+
+def _shipped_weights(cfg: Config) -> str | None:
+    file = Path(cfg.filename).resolve()
+    return file.stem if file.parent == SHIPPED and file.stem in SHIPPED_WEIGHTS else None

@@ -10,7 +10,14 @@ from mmengine.structures import InstanceData
 
 from sepose import InputError
 from sepose.evaluation import EquivarianceError
-from sepose.evaluation.disturbances import MODES, Disturbance, list_disturbances
+from sepose.evaluation.disturbances import (
+    ALL_MODES,
+    MODES,
+    Disturbance,
+    disturbed_scenes,
+    list_disturbances,
+)
+from sepose.evaluation.fixed_pose import FixedPose
 from sepose.evaluation.measure import measure_equivariance
 
 
@@ -78,7 +85,8 @@ def errors_of(model, dataset, modes=MODES, **options):
     "options", [{}, {"padding": 1.6}, {"udp": True}, {"as_mpii": True}], ids=str
 )
 def test_a_model_that_follows_the_image_has_no_error(options):
-    errors = errors_of(Model(centroid, options.get("udp", False)), Blobs(**options))
+    modes = [mode for mode in ALL_MODES if mode != "noise"]  # a centroid is all background then
+    errors = errors_of(Model(centroid, options.get("udp", False)), Blobs(**options), modes)
     assert errors["circular"].max() < 1e-4
     assert max(mode.max() for mode in errors.values()) < 0.03
 
@@ -89,6 +97,34 @@ def test_a_model_that_follows_the_box_errs_by_the_disturbance_whatever_its_paddi
     assert np.allclose(errors["circular"], 5)
     assert np.allclose(errors["window"], 5)
     assert np.allclose(errors["subpixel"], np.hypot(0.5, 0.5), atol=1e-4)
+
+
+def test_the_worst_case_is_the_grids_far_corner():
+    assert np.allclose(errors_of(Model(crop_centre), Blobs(), ["worst"])["worst"], np.hypot(9, 9))
+
+
+def test_noise_is_two_grey_levels_and_moves_nothing():
+    person = {**Blobs().get_data_info(0), "img": np.full((160, 200, 3), 100, np.uint8)}
+    _, (scene,) = disturbed_scenes(person, Disturbance("noise"), np.array([64, 64]), [0])
+    assert scene.data["img"].std() == pytest.approx(2, abs=0.05)
+    assert not errors_of(Model(crop_centre), Blobs(), ["noise"])["noise"].any()
+
+
+def test_only_pan_moves_by_fractions():
+    person = Blobs().get_data_info(0)
+    for mode, fractional in (("pan", True), ("whole_pan", False)):
+        _, (scene,) = disturbed_scenes(person, Disturbance(mode), np.array([64, 64]), [0])
+        assert (scene.moved % 1).any() == fractional
+
+
+def test_the_fixed_pose_errs_as_a_blind_model_does_in_mmposes_pipeline():
+    people, disturbances = Blobs(3), list_disturbances(ALL_MODES, [(3, -4)])
+    fixed = FixedPose(people, np.array([64, 64]))
+    assert np.allclose(fixed.pose[0], np.array([-100, -80]) * 64 / 125)
+    assert fixed.correct_joints()[:, 0].all()
+    blind = measure_equivariance(Model(lambda _: 32 + fixed.pose[0]), people, disturbances, [1, 2])
+    for ours, theirs in zip(fixed.errors(disturbances, [1, 2]), blind, strict=True):
+        assert np.allclose(list(ours.values()), list(theirs.values()), atol=1e-3, equal_nan=True)
 
 
 def test_box_noise_has_the_stated_size():
@@ -128,8 +164,10 @@ def test_circular_distances_wrap():
 def test_statistics_pool_labelled_joints(tmp_path):
     metric = EquivarianceError(modes=["box"])
     people = [np.array([0, 1, np.nan]), np.array([2, 3, 14.0])]
-    metric.receive([{Disturbance("box"): errors} for errors in people], 2, tmp_path / "curve.png")
+    measured, fixed = ([{Disturbance("box"): k * errors} for errors in people] for k in (1, 3))
+    metric.receive(measured, 2, tmp_path / "curve.png", fixed)
     expected = {"EE/box/mean": 4, "EE/box/median": 2, "EE/box/p95": 11.8}
+    expected |= {"EE/box/fixed_pose_mean": 12, "EE/box/fixed_pose_median": 6}
     assert metric.evaluate(1) == pytest.approx(expected)
 
 

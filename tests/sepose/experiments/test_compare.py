@@ -54,11 +54,14 @@ def test_the_figures_are_those_of_sepose_test(compared, coco, checkpoint, tmp_pa
     assert ours["ee"]["circular(1-8)"]["p95"] < 0.001
     assert ours["minus_first"]["circular(1,1)"]["high"] < 0
     assert [point["shift"] for point in stock["curves"]["window"]] == list(range(1, 9))
+    fixed = report["fixed_pose"]["ee"]["window(1,1)"]
+    assert fixed["median"] == pytest.approx(2**0.5, abs=1e-3)
+    assert expected["EE/window(1,1)/fixed_pose_mean"] == pytest.approx(2**0.5, abs=1e-3)
 
 
 def test_the_page_is_self_contained_and_names_stay_text(compared):
     page = Page((compared / "compare.html").read_text(encoding="utf-8"))
-    assert AWKWARD in page.texts
+    assert {AWKWARD, "fixed pose"} <= set(page.texts)
     assert "script" not in dict(page.tags)
     links = [value for _, tag in page.tags for key, value in tag.items() if key in ("src", "href")]
     assert links

@@ -85,13 +85,7 @@ def test_taper_reaches_the_backbone(tmp_path):
     flags = ("swap", "demo_stock", "-o", tmp_path / "new.py", "--taper")
     assert "only for --equivariant" in refusal(main, *flags)
     run(*flags, "--equivariant")
-    assert sepose.load_model(tmp_path / "new.py").backbone.taper
-
-
-def test_equivariant_tells_other_backbones_what_they_can_use(tmp_path):
-    hrnet = "td-hm_hrnet-w32_8xb64-210e_coco-256x192"
-    message = refusal(main, "swap", hrnet, "-o", tmp_path / "new.py", "--equivariant")
-    assert re.search("not a HRNet.*GDPE and EE instead", message)
+    assert sepose.load_model(tmp_path / "new.py").backbone.down.taper
 
 
 def test_a_late_pipeline_switch_trains_on_gdpe_targets(coco, tmp_path):
@@ -172,7 +166,9 @@ def test_a_half_done_swap_is_warned_of(line, warning, tmp_path):
 
 
 def test_mmposes_inferencer_runs_in_a_fresh_process(coco, tmp_path):
-    config = sepose.swap("td-hm_mobilenetv2_8xb64-210e_coco-256x192", tmp_path / "gdpe.py")
+    config = sepose.swap(
+        "td-hm_mobilenetv2_8xb64-210e_coco-256x192", tmp_path / "gdpe.py", steady=True
+    )
     weights = enliven(sepose.load_model(config)).state_dict()
     torch.save({"state_dict": weights}, tmp_path / "checkpoint.pth")
     shutil.copy(next(coco.glob("val2017/*")), tmp_path / "photo.jpg")

@@ -10,10 +10,9 @@ import numpy as np
 from sepose.evaluation.accuracy import labelled_joints
 from sepose.evaluation.disturbances import (
     CURVE_SHIFTS,
-    Disturbance,
     centre_and_size,
     crop_pixel_size,
-    disturbed_scenes,
+    with_shift,
 )
 from sepose.experiments.shared.contenders import Contender
 from sepose.motion.media.images import read_image
@@ -60,10 +59,7 @@ def animate_person(contenders: Sequence[Contender], index: int) -> Animation:
 
 def _frames(contender: Contender, person: dict, origin: np.ndarray, zoom: float) -> list[Frame]:
     shifts = [0, *CURVE_SHIFTS]
-    moved = [
-        disturbed_scenes(person, Disturbance("window", (s, s)), contender.input_size, [0])[1].data
-        for s in shifts
-    ]
+    moved = [with_shift(person, (s, s), contender.input_size) for s in shifts]
     skeleton = contender.dataset.metainfo
     frames = []
     for shift, sample in zip(shifts, contender.predict(moved), strict=True):

@@ -9,9 +9,8 @@ import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 
-from sepose.evaluation.curve import label_panel
+from sepose.evaluation.curve import finish_panel, line_style
 from sepose.experiments.comparison.animation import SIDE, Animation
-from sepose.experiments.shared.line_styles import line_style
 from sepose.experiments.shared.reports import number
 from sepose.files import replacing
 
@@ -54,8 +53,7 @@ def _curve_chart(models: list[dict], mode: str) -> bytes:
         style = line_style(index)
         panel.plot(shift, value, markersize=4, clip_on=False, **style)
         panel.fill_between(shift, low, high, color=style["color"], alpha=0.12, linewidth=0)
-    label_panel(panel, mode)
-    panel.set(ylabel="mean EE (crop pixels)", ylim=(0, max(panel.get_ylim()[1], 0.1)))
+    finish_panel(panel, mode)
     svg = io.BytesIO()
     figure.savefig(svg, format="svg")
     return svg.getvalue()

@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from sepose.errors import MALFORMED, InputError, blaming
+from sepose.experiments.comparison.job import table_rows
 from sepose.experiments.paper.published import TABLES
 from sepose.experiments.paper.tables import run_tables
 from sepose.experiments.paper.weights import PaperModels
-from sepose.experiments.robustness.measuring import BoxSource
+from sepose.experiments.robustness.job import BoxSource
 from sepose.experiments.shared.reports import markdown_table, number, save_json
 from sepose.files import replacing
 
@@ -57,7 +58,9 @@ def _summarise(index: int, seeds: Sequence[int], runs: Sequence[Path], folder: P
                 figures[row][column].append(np.nan if value is None else float(value))
     save_json({"version": VERSION, "seeds": seeds, "figures": figures}, folder / "seeds.json")
     columns = list(next(iter(figures.values())))
-    rows = [[row, *(_spread(cells[c]) for c in columns)] for row, cells in figures.items()]
+    rows = [
+        [row, *(_spread(cells.get(c, [np.nan])) for c in columns)] for row, cells in figures.items()
+    ]
     text = (
         f"## Table {index}. {TABLES[index].title}\n\n"
         f"Mean ± sample standard deviation, over the seeds {', '.join(map(str, seeds))}:\n\n"
@@ -73,7 +76,7 @@ def _cells(index: int, report: dict) -> Iterator[tuple[str, str, float | None]]:
         for part, seconds in report["seconds_per_1000"].items():
             yield part, "Seconds", seconds["median"]
         return
-    for model in report["models"]:
+    for model in table_rows(report):
         if index == 6:
             for measure, gap in model["gap"].items():
                 for boxes in ("labelled", "detected"):
@@ -84,6 +87,7 @@ def _cells(index: int, report: dict) -> Iterator[tuple[str, str, float | None]]:
                 yield model["name"], measure, figure["value"]
             for column, figure in model["ee"].items():
                 yield model["name"], f"EE {column}", figure["mean"]["value"]
+                yield model["name"], f"EE {column}, median", figure.get("median")
 
 
 def _spread(values: Sequence[float]) -> str:

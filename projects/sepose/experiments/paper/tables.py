@@ -5,11 +5,11 @@ from pathlib import Path
 
 import torch
 
-from sepose.experiments.comparison import compare
+from sepose.experiments.comparison import job as compare
 from sepose.experiments.paper.published import TABLES, Table
 from sepose.experiments.paper.timing import BATCH, time_parts
 from sepose.experiments.paper.weights import PaperModels
-from sepose.experiments.robustness import measuring as robustness
+from sepose.experiments.robustness import job as robustness
 from sepose.experiments.shared.contenders import Entry, load_contenders
 from sepose.experiments.shared.reports import markdown_table, number, save_json
 from sepose.files import replacing

@@ -22,6 +22,7 @@ from tqdm import tqdm
 
 from sepose.engine.cpu import reuse_freed_memory
 from sepose.errors import BAD_CONFIG, InputError, blaming
+from sepose.evaluation.measure import input_size_of
 from sepose.experiments.shared.quiet import quietly
 from sepose.loading.configs import apply_overrides, as_list, read_config, type_name
 from sepose.loading.data_paths import dataset_configs, do_without_absent_files, move_data_root
@@ -78,7 +79,7 @@ class Contender:
 
     @cached_property
     def input_size(self) -> np.ndarray:
-        return np.array(self.dataset[0]["data_samples"].metainfo["input_size"])
+        return input_size_of(self.dataset)
 
     def describe(self) -> dict:
         """What a report says of the model."""
@@ -122,13 +123,18 @@ class _Cropped(Dataset):
         return self.pipeline(copy.deepcopy(self.people[index]))
 
 
-def load_contenders(entries: Sequence[Entry], setting: Setting) -> tuple[list[Contender], dict]:
-    """Load and check everything before any long work. Also returns a description of the data."""
+def require_names(entries: Sequence[Entry]) -> None:
+    """Refuse too many models, or two of one name."""
     names = [entry.name for entry in entries]
     if not 1 <= len(names) <= MAX_MODELS:
         raise InputError(f"name 1 to {MAX_MODELS} models, not {len(names)}")
     if len(set(names)) < len(names):
         raise InputError(f"two models are both named {max(names, key=names.count)!r}")
+
+
+def load_contenders(entries: Sequence[Entry], setting: Setting) -> tuple[list[Contender], dict]:
+    """Load and check everything before any long work. Also returns a description of the data."""
+    require_names(entries)
     reuse_freed_memory()
     data = setting.configure(setting.dataset or entries[0].config)
     if not data.get("test_dataloader") or not data.get("test_evaluator"):

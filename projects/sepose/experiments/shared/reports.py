@@ -13,6 +13,7 @@ from tabulate import tabulate
 from sepose.errors import blaming
 from sepose.files import replacing, require_free
 
+EE_CAPTION = "EE is the mean / median, in crop pixels. The fixed pose never looks at the image."
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|\b_|_\b")  # within a word, an underscore is plain
 
 

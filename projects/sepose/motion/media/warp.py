@@ -16,18 +16,19 @@ def smooth_warp(
     centre: np.ndarray,
     extent: np.ndarray,
     kernel: int = cv2.INTER_LANCZOS4,
+    blur: float = 0,
 ) -> np.ndarray:
     """`cv2.warpAffine`, low-pass filtered first where it shrinks by more than half.
 
     `centre` and `extent` are those of the box, in the image, that `matrix` takes to `size`.
+    `blur` is a σ, in the image's pixels, that is applied at any zoom.
     """
     zoom = float(extent[0] / size[0])
-    if zoom > _UNBLURRED_ZOOM:
-        sigma = _BLUR * math.sqrt(zoom**2 - _UNBLURRED_ZOOM**2)
+    if sigma := math.hypot(blur, _BLUR * math.sqrt(max(0, zoom**2 - _UNBLURRED_ZOOM**2))):
         reach = np.abs(cv2.invertAffineTransform(matrix)[:, :2]) @ size / 2 + 4 * sigma + 8
         last = np.array(image.shape[1::-1]) - 1
         low, high = (np.clip(centre + side * reach, 0, last).astype(int) for side in (-1, 1))
-        halvings = int(math.log2(zoom / _UNBLURRED_ZOOM))
+        halvings = int(math.log2(max(1, zoom / _UNBLURRED_ZOOM)))
         step = 2**halvings
         low -= low % step  # so that the pyramid is fixed to the image, not to the box
         image = image[low[1] : high[1] + 1, low[0] : high[0] + 1]

@@ -11,8 +11,8 @@ from sepose.loading.models import load_model
 from sepose.loading.sources import local_checkpoint
 from sepose.models.multi_crop import require_crop_count
 from sepose.swapping.codec import codec_lines, gdpe_applies, require_top_down
+from sepose.swapping.crops import locking_lines, multi_crop_lines
 from sepose.swapping.equivariant import fine_tuning_lines, network_lines
-from sepose.swapping.snapping import multi_crop_lines, snapping_lines
 from sepose.swapping.source import assignment, base_reference
 
 
@@ -32,10 +32,10 @@ def swap(
     Args:
         config: a path, or the name of a config in the MMPose wheel.
         output: the new `.py` file, whose path is returned.
-        steady: also snap the test crops to a lattice. This suits any top-down model, and one
+        steady: also lock the test crops to the picture. This suits any top-down model, and one
             without Gaussian heatmaps keeps its own codec.
         crops: with `steady`, combine this many shifted crops, at that many times the cost.
-        equivariant: also use `APSResNet` and `SSPHead`, with a short fine-tuning schedule.
+        equivariant: also use APS and circular padding, with a short fine-tuning schedule.
         taper: with `equivariant`, choose the phases from the crop's middle.
         checkpoint: what that fine-tuning starts from. By default, MMPose's published weights
             for one of its configs, or else the last checkpoint in the config's work folder.
@@ -93,7 +93,7 @@ def _child_config(
     if cfg.get("work_dir") or output.stem == Path(cfg.filename).stem:
         # Training in the parent's folder would replace its checkpoints.
         setup.append(assignment("work_dir", f"{Path(work_dir(cfg)).as_posix()}_{output.stem}"))
-    summary = "with box snapping and EE" if steady else "with the GDPE codec and EE"
+    summary = "with the locked crop and EE" if steady else "with the GDPE codec and EE"
     if equivariant:
         summary = "made equivariant, to be fine-tuned"
     sections = [
@@ -101,12 +101,12 @@ def _child_config(
         [assignment("_base_", [base_reference(Path(cfg.filename), output)])],
         setup,
     ]
-    if equivariant or not steady or gdpe_applies(cfg):
+    if gdpe_applies(cfg) or not (steady or equivariant):
         sections.append(codec_lines(cfg, wrap=equivariant))
     if steady:
-        sections.append(snapping_lines(cfg))
+        sections.append(locking_lines(cfg))
     if crops != 1:
         sections.append(multi_crop_lines(cfg, crops))
     if equivariant:
-        sections += [network_lines(cfg, taper), fine_tuning_lines(cfg, checkpoint)]
+        sections += [network_lines(cfg, taper, crops), fine_tuning_lines(cfg, checkpoint)]
     return "\n\n".join("\n".join(lines) for lines in sections) + "\n"

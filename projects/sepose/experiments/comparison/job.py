@@ -10,19 +10,24 @@ from tqdm import tqdm
 from sepose.errors import InputError
 from sepose.evaluation import EquivarianceError
 from sepose.evaluation.accuracy import correct_joints, customary_accuracy, pck
-from sepose.evaluation.disturbances import CURVE_SHIFTS, list_disturbances
+from sepose.evaluation.disturbances import CURVE_SHIFTS, PersonErrors, list_disturbances
+from sepose.evaluation.fixed_pose import NAME, FixedPose
 from sepose.evaluation.intervals import RESAMPLES, Estimate, pooled_mean
 from sepose.evaluation.measure import measure_equivariance
 from sepose.experiments.comparison.animation import animate_person
 from sepose.experiments.comparison.page import save_page
 from sepose.experiments.shared.contenders import Contender, Entry, Setting, load_contenders
 from sepose.experiments.shared.reports import (
+    EE_CAPTION,
     markdown_table,
     number,
     prepare_output,
     save_json,
     with_interval,
 )
+from sepose.loading.configs import read_config
+from sepose.swapping import swap
+from sepose.swapping.codec import gdpe_applies
 
 VERSION = 1
 ANIMATED_PEOPLE = 4
@@ -30,7 +35,7 @@ ANIMATED_PEOPLE = 4
 
 @dataclass
 class _Measured:
-    contender: Contender
+    description: dict
     metrics: dict[str, float]
     errors: dict[str, np.ndarray]  # (people, shifts, joints) for each reported column
     estimates: dict[str, Estimate]  # PCK, and the mean EE of each column
@@ -60,6 +65,10 @@ def compare(
     chosen = np.linspace(0, data["people"] - 1, count).round().astype(int).tolist()
     measured = [_measure(contender, plan, chosen) for contender in contenders]
 
+    fixed = FixedPose(contenders[0].dataset, contenders[0].input_size)
+    blind = list(fixed.errors(plan.disturbances, chosen, plan.seed))
+    fixed_pose = _gathered({"name": NAME}, {}, fixed.correct_joints(), blind, plan)
+
     skeleton = contenders[0].dataset.metainfo
     if len({tuple(contender.input_size) for contender in contenders}) > 1:
         data["notes"].append("The input sizes differ, and EE grows with the input size.")
@@ -73,6 +82,7 @@ def compare(
         "seed": plan.seed,
         "resamples": RESAMPLES,
         "models": [_summary(model, measured[0]) for model in measured],
+        "fixed_pose": _summary(fixed_pose, measured[0]),
     }
     (folder / "compare.html").unlink(missing_ok=True)  # or a stop below would leave a stale page
     save_json(report, folder / "compare.json")
@@ -82,24 +92,47 @@ def compare(
     return report
 
 
+def swapped_entries(
+    config: str, checkpoint: str, folder: Path, crops: int, overwrite: bool
+) -> list[Entry]:
+    """Write each swap that suits `config` in `folder`, and list them after the original."""
+    swaps: dict[str, dict] = {"steady": {"steady": True}}
+    if gdpe_applies(read_config(config, import_modules=False)):
+        swaps = {"gdpe": {}, **swaps}
+    if crops != 1:
+        swaps[f"steady_{crops}_crops"] = {"steady": True, "crops": crops}
+    entries = [Entry("stock", config, checkpoint)]
+    for name, options in swaps.items():
+        written = swap(config, folder / f"{name}.py", overwrite=overwrite, **options)
+        entries.append(Entry(name, written, checkpoint))
+    return entries
+
+
 def require_people(people: int | None) -> None:
     """Refuse a number of people that is out of range."""
     if people is not None and people < 1:
         raise InputError(f"--people must be 1 or more, not {people}")
 
 
+def table_rows(report: dict) -> list[dict]:
+    """The models of a report, and last the fixed pose, which an older report lacks."""
+    return [*report["models"], *filter(None, [report.get("fixed_pose")])]
+
+
 def summary_table(report: dict) -> str:
-    """Accuracy and mean EE, for a terminal."""
+    """Accuracy, and the mean and median EE, for a terminal."""
     first = report["models"][0]
     rows = [["Model", *first["accuracy"], *(f"EE {column}" for column in first["ee"])]]
-    for model in report["models"]:
+    for model in table_rows(report):
         accuracy = [
-            with_interval(figure, 1) if "low" in figure else number(figure["value"], 1)
-            for figure in model["accuracy"].values()
+            with_interval(figure, 1) if "low" in figure else number(figure.get("value"), 1)
+            for figure in (model["accuracy"].get(name, {}) for name in first["accuracy"])
         ]
-        ee = [number(column["mean"]["value"]) for column in model["ee"].values()]
+        ee = [
+            f"{number(ee['mean']['value'])} / {number(ee['median'])}" for ee in model["ee"].values()
+        ]
         rows.append([model["name"], *accuracy, *ee])
-    return markdown_table(rows)
+    return f"{markdown_table(rows)}\n\n{EE_CAPTION}"
 
 
 def _measure(contender: Contender, plan: EquivarianceError, people: list[int]) -> _Measured:
@@ -116,6 +149,16 @@ def _measure(contender: Contender, plan: EquivarianceError, people: list[int]) -
     )
     label = f"{contender.entry.name}: EE"
     by_person = list(tqdm(measuring, label, len(people), unit="person", mininterval=2))
+    return _gathered(contender.describe(), metrics, correct, by_person, plan)
+
+
+def _gathered(
+    description: dict,
+    metrics: dict[str, float],
+    correct: np.ndarray,
+    by_person: list[PersonErrors],
+    plan: EquivarianceError,
+) -> _Measured:
     errors = {
         column: np.array([[person[d] for d in disturbances] for person in by_person])
         for column, disturbances in plan.columns.items()
@@ -132,7 +175,7 @@ def _measure(contender: Contender, plan: EquivarianceError, people: list[int]) -
         ]
         for mode in plan.curve_modes
     }
-    return _Measured(contender, metrics, errors, estimates, curves)
+    return _Measured(description, metrics, errors, estimates, curves)
 
 
 def _summary(model: _Measured, first: _Measured) -> dict:
@@ -150,7 +193,7 @@ def _summary(model: _Measured, first: _Measured) -> dict:
                 "joints": (np.nansum(errors, (0, 1)) / labelled.sum((0, 1))).tolist(),
             }
     return {
-        **model.contender.describe(),
+        **model.description,
         "accuracy": accuracy,
         "metrics": model.metrics,
         "ee": ee,

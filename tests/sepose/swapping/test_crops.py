@@ -7,6 +7,8 @@ from mmpose.apis import inference_topdown
 
 import sepose
 from sepose.cli import main
+from sepose.loading.configs import find_config
+from sepose.loading.model_checks import prediction_warp
 from sepose.synthetic.coco import render_photo
 from tests.support import enliven, refusal, run
 
@@ -42,8 +44,16 @@ def test_any_top_down_model_holds_still_while_its_box_wobbles(config, crops, cod
 
 def test_training_keeps_its_own_crops(tmp_path):
     cfg = Config.fromfile(sepose.swap("paper/lsp/dark", tmp_path / "new.py", steady=True))
-    assert "Snapped" not in str(cfg.train_dataloader)
-    assert "Snapped" in str(cfg.val_dataloader)
+    assert "Locked" not in str(cfg.train_dataloader)
+    assert "Locked" in str(cfg.val_dataloader)
+
+
+def test_a_transformers_period_is_whole_patches(tmp_path):
+    vitpose = find_config("td-hm_ViTPose-small-simple_8xb64-210e_coco-256x192")
+    parent = tmp_path / "old.py"
+    parent.write_text(f"_base_ = [{str(vitpose)!r}]\nmodel = dict(backbone=dict(patch_size=14))")
+    warp = prediction_warp(Config.fromfile(sepose.swap(parent, tmp_path / "new.py", steady=True)))
+    assert (warp["period"], warp["use_udp"]) == (28, True)
 
 
 def test_one_command_compares_the_swaps(coco, checkpoint, tmp_path):
@@ -63,5 +73,5 @@ def test_one_command_compares_the_swaps(coco, checkpoint, tmp_path):
         (["demo_stock", "--steady", "--crops", 0], "from 1 to 16"),
     ],
 )
-def test_what_cannot_be_snapped_is_refused(arguments, reason, tmp_path):
+def test_what_cannot_be_locked_is_refused(arguments, reason, tmp_path):
     assert reason in refusal(main, "swap", *arguments, "-o", tmp_path / "new.py")

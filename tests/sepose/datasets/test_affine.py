@@ -1,9 +1,11 @@
+import cv2
 import numpy as np
 import pytest
 from mmpose.datasets.transforms import TopdownAffine
 
 from sepose import InputError
-from sepose.datasets import SnappedTopdownAffine
+from sepose.datasets import LockedTopdownAffine, SnappedTopdownAffine
+from sepose.synthetic.coco import render_photo
 
 NOISE = np.random.default_rng(0).integers(0, 256, (300, 300, 3), np.uint8)
 
@@ -51,3 +53,26 @@ def test_an_empty_box_gives_a_crop():
 def test_a_useless_lattice_is_refused(options):
     with pytest.raises(InputError, match="SnappedTopdownAffine needs"):
         SnappedTopdownAffine((32, 32), **options)
+
+
+@pytest.mark.parametrize("use_udp", [False, True])
+def test_a_locked_crop_follows_a_moving_picture_where_a_snapped_one_does_not(use_udp):
+    def change(transform):
+        def crop(move, slip):
+            moved = cv2.warpAffine(photo, np.column_stack([np.eye(2), move]), (200, 200), flags=4)
+            box = {
+                "bbox_center": np.float32([move + slip + 96]),
+                "bbox_scale": np.float32([[99, 130]]),
+            }
+            return transform({"img": moved, **box})["img"].astype(float)
+
+        return np.abs(crop(np.zeros(2), 0) - crop(np.array([2.5, 1.25]), 0.5)).mean()
+
+    photo = render_photo(np.random.default_rng(0))[0]
+    locked = change(LockedTopdownAffine((96, 128), use_udp))
+    assert locked < 0.2 * change(SnappedTopdownAffine((96, 128), use_udp))
+
+
+def test_a_period_that_does_not_fit_is_refused():
+    with pytest.raises(InputError, match="period from 2 to half"):
+        LockedTopdownAffine((32, 32), period=20)
