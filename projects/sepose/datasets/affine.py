@@ -31,7 +31,8 @@ class SmoothTopdownAffine(TopdownAffine):
             turn = results.get("bbox_rotation", [0.0])[0]
             warp = get_udp_warp_matrix if self.use_udp else get_warp_matrix
             matrix = warp(centre, scale, turn, size)
-            results["img"] = smooth_warp(image, matrix, size, centre, scale, blur=self.blur)
+            blur = self.blur if scale[0] < size[0] else 0
+            results["img"] = smooth_warp(image, matrix, size, centre, scale, blur=blur)
         return results
 
     def _crop_at(self, results: dict, centre: np.ndarray, scale: np.ndarray) -> dict | None:
@@ -51,7 +52,7 @@ class LockedTopdownAffine(SmoothTopdownAffine):
         period: the spacing, in crop pixels, of the places that the crop can take. Make it a
             multiple of the network's stride. By default, about an eighth of the crop.
         zoom_step: the ratio between neighbouring sizes.
-        blur: the σ, in image pixels, by which the picture is softened first.
+        blur: the σ, in image pixels, by which a picture that the crop enlarges is softened.
     """
 
     def __init__(

@@ -9,10 +9,12 @@ import math
 import cv2
 import numpy as np
 
-ZOOM_STEP = 1.4  # between neighbouring sizes of crop
-BLUR = 0.6  # σ, in image pixels: finer detail than this changes with a move of part of a pixel
+ZOOM_STEP = 1.35  # between neighbouring sizes of crop
+# σ, in image pixels, for a crop that enlarges them. Their own grid would show through it, and that
+# does not travel with the picture. A crop that does not enlarge them needs the detail.
+BLUR = 0.6
 
-_ROOM = 1.1  # the mean size over the box's, since a locked crop is off its centre
+_ROOM = 1.05  # the mean size over the box's, since a locked crop is off its centre
 _LEAST_ZOOM = 1e-3  # keeps the logarithm of an empty box finite
 _SAMPLES = 8  # pixels in a period, at least, once the picture has been reduced to find the wave
 _STEPS, _SETTLED = 20, 2e-5  # of a period
