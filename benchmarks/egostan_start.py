@@ -8,7 +8,7 @@ import sepose
 from egostan.experiments.variants import VARIANTS
 from egostan.ops.fisheye import XREGOPOSE_CAMERA
 from egostan.synthetic.headset import Headset
-from sepose.experiments.shared.quiet import quietly
+from sepose.experiments.shared.reports import quietly
 from sepose.loading.configs import read_config
 
 WINDOWS, SEEDS = 32, (22, 42, 102)

@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from sepose.deploy.opening import open_pose_model
 from sepose.evaluation.disturbances import crop_pixel_size, with_box_noise
-from sepose.experiments.shared.quiet import quietly
+from sepose.experiments.shared.reports import quietly
 from sepose.motion.media.images import read_image
 from sepose.motion.protocols import PoseModel
 from sepose.motion.skeleton import LSP_JOINTS

@@ -23,7 +23,7 @@ def run(options: Namespace) -> None:
     report = measure_shifts(
         options.photo,
         shared.entries(options) or DEFAULT_MODELS,
-        options.box or partial(open_detector, device=options.device),
+        options.box or partial(open_detector, "blaze", device=options.device),
         options.output,
         options.device,
         options.overwrite,

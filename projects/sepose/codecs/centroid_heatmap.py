@@ -6,7 +6,7 @@ from torch import Tensor
 
 from sepose.codecs.gdpe_heatmap import GDPEHeatmap, require_heatmap_size
 from sepose.errors import InputError
-from sepose.ops.centroid import sharpened_centroids
+from sepose.ops.peaks import sharpened_centroids
 
 
 @KEYPOINT_CODECS.register_module()

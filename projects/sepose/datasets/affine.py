@@ -9,7 +9,7 @@ from mmpose.structures.bbox import get_udp_warp_matrix, get_warp_matrix
 
 from sepose.errors import InputError
 from sepose.motion.media.locking import BLUR, ZOOM_STEP, locked_centre, locked_zoom, usual_period
-from sepose.motion.media.warping import smooth_warp
+from sepose.motion.media.warp import smooth_warp
 
 _LEAST_ZOOM = 1e-6  # keeps the logarithm of an empty box finite
 

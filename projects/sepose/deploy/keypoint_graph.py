@@ -15,7 +15,7 @@ from sepose.errors import InputError
 from sepose.models import APSPoseEstimator, BlazePoseHead
 from sepose.models.phased_heatmaps import phased_part
 from sepose.motion.inference.posing import PoseFacts
-from sepose.ops.rivals import keep_expected_peak
+from sepose.ops.peaks import keep_expected_peak
 
 RIVAL_DISTANCE = 0.06  # of the crop's longer side
 

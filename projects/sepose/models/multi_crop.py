@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from sepose.errors import InputError
-from sepose.ops.consensus import consensus
+from sepose.ops.peaks import consensus
 
 MAX_CROPS = 16
 SPAN = 1 / 8  # of the crop's longer side: the shifts fill a square this wide

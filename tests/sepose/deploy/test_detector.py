@@ -10,8 +10,7 @@ from mmengine.registry import DefaultScope
 from sepose import InputError
 from sepose.deploy.detector import PersonDetector
 from sepose.deploy.opening import open_detector
-from sepose.experiments.robustness.cache import DetectionCache
-from sepose.experiments.robustness.matching import match_people
+from sepose.experiments.robustness.boxes import DetectionCache, match_people
 from sepose.loading.configs import SHIPPED
 from sepose.motion.inference.detr import open_detr
 from sepose.motion.media.images import read_image

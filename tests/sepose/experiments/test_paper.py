@@ -117,8 +117,8 @@ def flags(tmp_path, shallow, monkeypatch):
 def test_the_command_trains_each_model_once_and_writes_the_tables(
     flags, tmp_path, capsys, monkeypatch
 ):
-    monkeypatch.setattr("sepose.experiments.paper.timing.BATCH", 2)
-    monkeypatch.setattr("sepose.experiments.paper.timing.ROUNDS", 1)
+    monkeypatch.setattr("sepose.experiments.paper.tables.BATCH", 2)
+    monkeypatch.setattr("sepose.experiments.paper.tables.ROUNDS", 1)
     work = tmp_path / "work"
     run("paper", "lsp", "--tables", 6, 4, *flags)
     trained = {file.parent.name: file.stat().st_mtime_ns for file in work.glob("*/epoch_1.pth")}

@@ -1,6 +1,6 @@
 import numpy as np
 
-from sepose.ops.consensus import consensus
+from sepose.ops.peaks import consensus
 
 
 def test_points_that_agree_give_their_weighted_mean():

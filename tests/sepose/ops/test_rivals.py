@@ -1,9 +1,8 @@
 import pytest
 import torch
 
-from sepose.ops.centroid import sharpened_centroids
 from sepose.ops.gaussian import draw_gaussians, fit_gaussians
-from sepose.ops.rivals import keep_expected_peak
+from sepose.ops.peaks import keep_expected_peak, sharpened_centroids
 
 NEAR, FAR = [6.3, 9.8], [17.6, 4.2]
 

@@ -26,8 +26,7 @@ from egostan.experiments.variants import VARIANTS
 from sepose import load_model
 from sepose.engine.cpu import reuse_freed_memory
 from sepose.errors import InputError
-from sepose.experiments.shared.quiet import quietly
-from sepose.experiments.shared.reports import save_json
+from sepose.experiments.shared.reports import quietly, save_json
 from sepose.files import replacing
 from sepose.loading.checkpoints import read_checkpoint
 from sepose.loading.data_paths import PHASES

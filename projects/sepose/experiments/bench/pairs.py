@@ -19,7 +19,7 @@ from sepose.codecs import GDPEHeatmap
 from sepose.deploy.detector import PersonDetector
 from sepose.deploy.opening import open_pose_model
 from sepose.deploy.predictor import Predictor
-from sepose.experiments.shared.quiet import quietly
+from sepose.experiments.shared.reports import quietly
 from sepose.loading.configs import read_config
 from sepose.loading.data_paths import move_data_root
 from sepose.loading.models import load_model

@@ -1,17 +1,19 @@
 """Running the tables, and setting their results beside the paper's."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import torch
+from mmengine.dataset import pseudo_collate
 
 from sepose.experiments.comparison import job as compare
 from sepose.experiments.paper.published import TABLES, Table
-from sepose.experiments.paper.timing import BATCH, time_parts
 from sepose.experiments.paper.weights import PaperModels
 from sepose.experiments.robustness import job as robustness
-from sepose.experiments.shared.contenders import Entry, load_contenders
+from sepose.experiments.shared.contenders import Contender, Entry, load_contenders
 from sepose.experiments.shared.reports import markdown_table, number, save_json
+from sepose.experiments.shared.timing import interleaved, spread
 from sepose.files import replacing
 from sepose.loading.models import usable_device
 
@@ -22,6 +24,8 @@ _EE_OPTIONS: dict[int, dict] = {
     3: {"curve": False},
     4: {"curve": False, "modes": ["circular", "window"], "shifts": [1, 3, 5]},
 }
+BATCH = 32
+ROUNDS = 9
 
 
 def run_tables(
@@ -99,3 +103,25 @@ def _published(table: Table, dataset: str) -> str:
     where = "its GPU" if table is TABLES[5] else source.upper()
     figures = markdown_table([header, *(row for row in rows if len(row) > 1)])
     return f"The paper's own figures, on {where}:\n\n{figures}"
+
+
+@torch.no_grad()
+def time_parts(networks: Sequence[Contender], decoders: Sequence[Contender]) -> list[dict]:
+    """Table 5: seconds for 1,000 crops, as the median, least and most of the rounds.
+
+    Networks run channels-last and without flip test. Decoders get their own model's real maps.
+    """
+    jobs: list[Callable[[], object]] = []
+    for contender in (*networks, *decoders):
+        model, people = contender.model, contender.dataset
+        batch = pseudo_collate([people[index % len(people)] for index in range(BATCH)])
+        crops = model.data_preprocessor(batch)["inputs"]
+        forward = partial(
+            model.to(memory_format=torch.channels_last),
+            crops.contiguous(memory_format=torch.channels_last),
+            None,
+        )
+        is_network = len(jobs) < len(networks)
+        jobs.append(forward if is_network else partial(model.head.decode, forward().contiguous()))
+    timed = interleaved(jobs, ROUNDS, "Timing")
+    return [spread([seconds * 1000 / BATCH for seconds in job]) for job in timed]

@@ -1,5 +1,7 @@
-"""The checkpoint of each of the paper's models, trained when it is first needed."""
+"""The checkpoint of each of the paper's models, and the record of what it was trained with."""
 
+import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,12 +9,14 @@ from pathlib import Path
 from mmengine.config import Config
 
 from sepose.engine.runner import latest_checkpoint
-from sepose.errors import require_choice
-from sepose.experiments.paper.recipe import record_recipe, require_same_recipe
+from sepose.errors import MALFORMED, InputError, blaming, require_choice
 from sepose.experiments.shared.contenders import Setting
+from sepose.experiments.shared.reports import save_json
 from sepose.loading.checkpoints import local_checkpoint
 from sepose.loading.configs import SHIPPED
 from sepose.training.jobs import train
+
+VERSION = 1
 
 
 @dataclass
@@ -87,3 +91,37 @@ class PaperModels:
         print(f"Training {name} in {cfg.work_dir}")
         train(cfg, self.amp)
         return str(final)
+
+
+def record_recipe(cfg: Config) -> None:
+    """Note the recipe in the config's work folder."""
+    save_json({"version": VERSION, "recipe": _recipe(cfg)}, Path(cfg.work_dir, "recipe.json"))
+
+
+def require_same_recipe(cfg: Config, checkpoint: Path) -> None:
+    """Refuse a checkpoint whose work folder records another recipe than the config's."""
+    record = Path(cfg.work_dir, "recipe.json")
+    if not record.exists():  # the user trained it with `sepose train`
+        return
+    with blaming(record, "cannot read it", MALFORMED):
+        saved = dict(json.loads(record.read_bytes())["recipe"])
+    if changed := [key for key, value in _recipe(cfg).items() if saved.get(key) != value]:
+        raise InputError(
+            f"{checkpoint}: it was trained with another {' and '.join(changed)}. Choose another "
+            "--work-dir, or name it with --checkpoint to use it anyway"
+        )
+
+
+def _recipe(cfg: Config) -> dict:
+    settings = cfg.to_dict()
+    start = local_checkpoint(cfg.load_from).read_bytes() if cfg.get("load_from") else b""
+    recipe = {
+        "starting checkpoint": hashlib.sha256(start).hexdigest(),
+        "model": {key: part for key, part in settings["model"].items() if key != "test_cfg"},
+        "training set": settings["train_dataloader"]["dataset"],
+        "batch size": settings["train_dataloader"]["batch_size"],
+        "schedule": [settings["train_cfg"]["max_epochs"], settings["param_scheduler"]],
+        "optimizer": settings["optim_wrapper"],
+        "seed": settings.get("randomness"),
+    }
+    return json.loads(json.dumps(recipe))

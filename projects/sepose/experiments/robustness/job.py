@@ -15,9 +15,7 @@ from sepose.evaluation.accuracy import correct_joints, customary_accuracy, pck
 from sepose.evaluation.curve import line_style
 from sepose.evaluation.disturbances import CENTRE_NOISE, with_box, with_box_noise
 from sepose.evaluation.intervals import Estimate
-from sepose.experiments.robustness.box_file import read_boxes
-from sepose.experiments.robustness.cache import DetectionCache
-from sepose.experiments.robustness.matching import RULE, match_people
+from sepose.experiments.robustness.boxes import RULE, DetectionCache, match_people, read_boxes
 from sepose.experiments.shared.contenders import Contender, Entry, Setting, load_contenders
 from sepose.experiments.shared.reports import (
     markdown_table,

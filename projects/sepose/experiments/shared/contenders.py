@@ -23,7 +23,7 @@ from tqdm import tqdm
 from sepose.engine.cpu import reuse_freed_memory
 from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.evaluation.measure import input_size_of
-from sepose.experiments.shared.quiet import quietly
+from sepose.experiments.shared.reports import quietly
 from sepose.loading.configs import apply_overrides, as_list, read_config, type_name
 from sepose.loading.data_paths import dataset_configs, do_without_absent_files, move_data_root
 from sepose.loading.models import load_model

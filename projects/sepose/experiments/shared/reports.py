@@ -1,13 +1,17 @@
-"""Writing an experiment's results, as JSON and as a table."""
+"""What an experiment writes and prints: JSON, tables, and none of other libraries' chatter."""
 
+import contextlib
+import io
 import json
+import logging
 import math
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from mmengine.logging import MMLogger
 from tabulate import tabulate
 
 from sepose.errors import blaming
@@ -59,3 +63,16 @@ def markdown_table(rows: Sequence[Sequence[str]]) -> str:
     header, *body = ([_MARKUP.sub(r"\\\g<0>", " ".join(c.split())) for c in row] for row in rows)
     sides = ["left"] + ["right"] * (len(header) - 1)
     return tabulate(body, header, "pipe", colalign=sides, disable_numparse=True)
+
+
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """COCO's tools print, and MMPose's metrics log, on every call."""
+    disabled = logging.root.manager.disable
+    logging.disable(logging.INFO)
+    MMLogger.get_current_instance()  # or it would be made below, and keep the wrong stream
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            yield
+    finally:
+        logging.disable(disabled)

@@ -30,8 +30,8 @@ from sepose.experiments.shifts.picture import STRIP_SHIFTS, Strip, save_picture
 from sepose.loading.configs import read_config
 from sepose.loading.model_checks import prediction_warp
 from sepose.loading.models import load_model
-from sepose.motion.media.photos import IMAGE_SUFFIXES, read_photo
-from sepose.motion.media.sequences import images_in
+from sepose.motion.media.footage import images_in
+from sepose.motion.media.images import IMAGE_SUFFIXES, read_photo
 from sepose.motion.protocols import Detector
 
 VERSION = 1

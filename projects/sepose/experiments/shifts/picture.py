@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from sepose.evaluation.curve import Curve, draw_curves, line_style
 from sepose.evaluation.disturbances import crop_pixel_size
 from sepose.files import replacing
-from sepose.motion.media.warping import smooth_warp
+from sepose.motion.media.warp import smooth_warp
 
 STRIP_SHIFTS = range(5)
 

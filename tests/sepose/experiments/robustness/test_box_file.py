@@ -3,7 +3,7 @@ import json
 import pytest
 
 from sepose import InputError
-from sepose.experiments.robustness.box_file import read_boxes
+from sepose.experiments.robustness.boxes import read_boxes
 
 BOX = {"image_id": 7, "category_id": 1, "bbox": [10, 20, 30, 40], "score": 0.5}
 DOG = {**BOX, "category_id": 18}

@@ -1,6 +1,6 @@
 import numpy as np
 
-from sepose.experiments.robustness.matching import match_people
+from sepose.experiments.robustness.boxes import match_people
 
 
 def person(x1, y1, x2, y2):

@@ -1,11 +1,33 @@
-"""Choosing among a map's peaks by where its joint is expected. Units are heatmap cells."""
+"""One position from a map with several peaks, or from several estimates. Units are cells."""
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 RIVAL_SHARE = 0.4  # a far peak counts for this share of its height
-_SHIFTS = 5
+
+_FLOOR = 1e-20  # keeps the logarithm finite
+_SHIFTS = 5  # of mean shift
+_STEPS = 20  # toward a consensus
+
+
+def sharpened_centroids(maps: Tensor, sigma: float, sharpness: float) -> Tensor:
+    """The (..., 2) centroids of (..., H, W) maps, smoothed by `sigma` and raised to `sharpness`.
+
+    A clear peak gives its centre. As a rival grows to its height, the centroid slides across,
+    where an argmax would jump.
+    """
+    rows, columns = (torch.arange(n, device=maps.device, dtype=maps.dtype) for n in maps.shape[-2:])
+    smoothed = _smoothing(rows, sigma) @ maps.clamp(min=0) @ _smoothing(columns, sigma)
+    weights = (sharpness * (smoothed + _FLOOR).log()).flatten(-2).softmax(-1).view_as(maps)
+    return torch.stack([weights.sum(-2) @ columns, weights.sum(-1) @ rows], -1)
+
+
+def _smoothing(cells: Tensor, sigma: float) -> Tensor:
+    exponent = (cells[:, None] - cells) ** 2 / (2 * sigma**2)
+    # Far tails would be denormal numbers, on which a CPU is very slow.
+    return torch.exp(-exponent.clamp(max=20)) * (exponent < 20)
 
 
 def keep_expected_peak(maps: Tensor, expected: Tensor, radius: float) -> Tensor:
@@ -47,3 +69,18 @@ def _squared_distances(maps: Tensor, points: Tensor) -> Tensor:
     rows, columns = (torch.arange(n, device=maps.device) for n in maps.shape[-2:])
     across, down = (columns - points[..., :1]) ** 2, (rows - points[..., 1:]) ** 2
     return across[..., None, :] + down[..., :, None]
+
+
+def consensus(points: np.ndarray, weights: np.ndarray, radius: float) -> np.ndarray:
+    """The weighted (..., D) centre of (N, ..., D) points, by Huber's loss on their distances.
+
+    Points within `radius` of it are averaged. Those further off pull only as hard as they would
+    from there, so one that has jumped to a rival peak cannot drag the rest along.
+    """
+    weights = np.maximum(weights, 1e-6)[..., None]
+    pull = weights
+    for _ in range(_STEPS):
+        centre = (pull * points).sum(0) / pull.sum(0)
+        distance = np.linalg.norm(points - centre, axis=-1, keepdims=True)
+        pull = weights / np.maximum(distance, radius)
+    return centre
