@@ -19,10 +19,8 @@ def main() -> None:
     options = parser.parse_args()
     (options.output / "images").mkdir(parents=True)
     people = []
-    for split in ("train2017", "val2017"):
-        labels = json.loads(
-            (options.coco / f"annotations/person_keypoints_{split}.json").read_text()
-        )
+    for file in sorted(options.coco.glob("annotations/person_keypoints_*.json")):
+        labels, split = json.loads(file.read_bytes()), file.stem.rpartition("_")[2]
         photos = {image["id"]: image["file_name"] for image in labels["images"]}
         for person in labels["annotations"]:
             joints = np.zeros((14, 3))

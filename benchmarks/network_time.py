@@ -58,9 +58,7 @@ def main() -> None:
             jobs = [network(each, options.batch) for each in pair]
         seconds = np.array([list(map(cpu_seconds, jobs)) for _ in range(options.rounds + 1)])[1:]
         each = 1000 * np.median(seconds[:, 1]) / options.batch
-        print(
-            f"{config}: {np.median(seconds[:, 0] / seconds[:, 1]):.2f} × {each:.1f} ms a crop"
-        )
+        print(f"{config}: {np.median(seconds[:, 0] / seconds[:, 1]):.2f} × {each:.1f} ms a crop")
 
 
 if __name__ == "__main__":

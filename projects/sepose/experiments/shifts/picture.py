@@ -16,7 +16,7 @@ from sepose.motion.media.warp import smooth_warp
 
 STRIP_SHIFTS = range(5)
 
-_MAGNIFIED = 8
+_MAGNIFIED = 10
 _SIDE, _MARGIN = 400, 1.2  # of the photo in each panel: its pixels, and its extent over the box's
 _RED = "#ff2a2a"
 
@@ -65,7 +65,7 @@ def save_picture(
 def _draw_pose(
     panel: Axes, photo: np.ndarray, pose: np.ndarray, first: np.ndarray, strip: Strip, unit: float
 ) -> None:
-    panel.imshow(photo)
+    panel.imshow(photo / 400)  # dimmed, so that white and red stand out on any photo
     panel.add_collection(LineCollection([pose[[a, b]] for a, b in strip.links], colors="w", lw=1))
     panel.plot(*pose[strip.sure].T, "wo", markersize=2)
     start, moves = first[strip.sure], (pose - first)[strip.sure]
@@ -73,5 +73,5 @@ def _draw_pose(
     panel.add_collection(LineCollection(list(lines), colors=_RED, lw=2.2, zorder=3))
     error = np.hypot(*moves.T).mean() / unit
     backing = {"facecolor": "w", "linewidth": 0, "pad": 1.5}
-    panel.text(0.03, 0.04, f"{error:.2f} px", transform=panel.transAxes, bbox=backing)
-    panel.set(xticks=[], yticks=[], xlim=(0, _SIDE), ylim=(_SIDE, 0))
+    panel.text(0.04, 0.89, f"{error:.2f} px", transform=panel.transAxes, bbox=backing)
+    panel.set(xticks=[], yticks=[], xlim=(0, _SIDE - 1), ylim=(_SIDE - 1, 0))
