@@ -7,7 +7,7 @@ PACKAGE = Path(__file__).resolve().parent
 SHIPPED = PACKAGE / "configs" if (PACKAGE / "configs").is_dir() else PACKAGE.parents[1] / "configs"
 OUR_BASE = "sepose::"  # how a config's `_base_` names that folder
 
-DEFAULT_MODEL = "blaze"
+DEFAULT_MODEL = "blaze-heavy"
 # These run with no torch. A graph holds no weights of its own.
 SHIPPED_GRAPHS = {name: PACKAGE / f"{name}.onnx" for name in ("blaze", "blaze-heavy")}
 PERSON_DETECTOR = PACKAGE / "person_detector.onnx"

@@ -17,7 +17,7 @@ from sepose.motion.inference.posing import FunctionModel, PoseFacts, crop_model
 from sepose.motion.inference.runtimes import choose_runtime, open_crop_by_crop, open_session
 from sepose.motion.protocols import Detector, FramingModel, PoseModel
 from sepose.motion.tracking.finder import Finder
-from sepose.shipped import DEFAULT_MODEL, PERSON_DETECTOR, SHIPPED, SHIPPED_GRAPHS
+from sepose.shipped import PERSON_DETECTOR, SHIPPED, SHIPPED_GRAPHS
 
 _SMALL = ("auto", "blaze")  # BlazePose's detector, with DETR for crowds and without
 
@@ -117,7 +117,7 @@ def _open_finder(
 
     judge = for_model
     if not (isinstance(judge, FramingModel) and judge.describe()["model"] in SHIPPED_GRAPHS):
-        judge = cast(FramingModel, open_pose_model(DEFAULT_MODEL, None, "cpu", "onnxruntime"))
+        judge = cast(FramingModel, open_pose_model("blaze", None, "cpu", "onnxruntime"))
     propose = BlazeDetector(open_session(PERSON_DETECTOR.read_bytes(), "onnxruntime"))
     record = {**(named.describe() if named else {"detector_checkpoint": None}), "detector": name}
     return Finder(propose, judge, open_for_crowds, record)

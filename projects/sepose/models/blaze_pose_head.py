@@ -11,6 +11,12 @@ from torch import Tensor, nn
 
 from sepose.models.blaze_head import BlazeHead
 from sepose.models.blaze_regressor import CHANNELS, BlazeRegressor
+from sepose.ops.legs import place_legs
+from sepose.ops.windows import centroid, mass_near
+
+_AGREED, _NEAR = 2.0, 3.0  # cells: the σ within which two estimates agree, and a joint is right
+_NOBODY = -4  # the flag's log-odds fall below 0 for somebody behind bars, but seldom this far
+_LEAST_LOGIT = -12  # keeps the chances from being denormal numbers, on which a CPU is very slow
 
 
 class View(NamedTuple):
@@ -18,8 +24,7 @@ class View(NamedTuple):
 
     logits: Tensor  # (B, K, h, w)
     points: Tensor  # (B, K, 2), regressed
-    visible: Tensor  # (B, K) log-odds that a joint is not hidden
-    present: Tensor  # (B, K) and that it is in the picture
+    present: Tensor  # (B, K) log-odds that a joint is in the picture
     metres: Tensor  # (B, K, 3) from between the hips
     axis: Tensor  # (B, 2, 2)
     somebody: Tensor  # (B,) log-odds
@@ -44,6 +49,10 @@ class BlazePoseHead(BlazeHead):
     Args:
         size: 'full' or 'heavy', as the backbone is.
         derived: for each joint that has no map of its own, the weights of the joints that place it.
+        legs: the left and right of the knees, ankles, heels and toes, to be decoded together.
+        second_leg: as for `place_legs`.
+        calibration: a score's log-odds is the first times the logarithm of the share of its map
+            near the joint, plus the second times that of the map's height, plus the third.
         **options: as for `BlazeHead`.
     """
 
@@ -51,9 +60,14 @@ class BlazePoseHead(BlazeHead):
         self,
         size: str = "full",
         derived: Sequence[tuple[int, Sequence[tuple[int, float]]]] = (),
+        legs: Sequence[tuple[int, int]] = (),
+        second_leg: tuple[float, float] = (0.04, 0.08),
+        calibration: tuple[float, float, float] = (1, 1, 0),
         **options: Any,
     ) -> None:
         super().__init__(**options)
+        self.legs = [joint for pair in legs for joint in pair]
+        self.second_leg, self.calibration = second_leg, calibration
         levels = [lateral[0][0].in_channels for lateral in self.laterals]
         self.regressor = BlazeRegressor(size, levels, self.classifier.in_channels)
         self.joints = nn.Conv2d(CHANNELS, self.out_channels * 8, 2)
@@ -80,21 +94,22 @@ class BlazePoseHead(BlazeHead):
 
     def estimate(self, feats: Any, flip_indices: Sequence[int], test_cfg: Mapping) -> Estimate:
         """Decode in torch alone, so that it can be exported."""
+        views = [self._view(feats[0] if test_cfg.get("flip_test") else feats)]
         if test_cfg.get("flip_test"):
-            views = [self._view(feats[0]), self._mirrored(self._view(feats[1]), flip_indices)]
-            view = View(*((a + b) / 2 for a, b in zip(*views, strict=True)))
-        else:
-            view = self._view(feats)
-        weights = (2 * view.logits).flatten(2).softmax(-1).view_as(view.logits)
-        cells = torch.arange(64, device=weights.device) * 4 + 1.5
-        points = torch.stack([weights.sum(-2) @ cells, weights.sum(-1) @ cells], -1)
-        scores = (
-            view.somebody.sigmoid()[:, None]
-            * view.present.sigmoid()
-            * (view.logits.amax((-2, -1)) + 3).sigmoid()
+            views.append(self._mirrored(self._view(feats[1]), flip_indices))
+        view = View(*map(_mean, zip(*views, strict=True)))
+        chances = _mean([own.logits.sigmoid() for own in views])
+        stride, first = float(self.decoder.scale_factor[0]), float(self.decoder.first_cell[0])
+        cells = self._cells(view.logits, chances)
+        # Where the regressor agrees on the peak, it is as exact as the map, and errs otherwise.
+        apart = (view.points - first) / stride - cells
+        cells = (
+            cells + apart * torch.exp(-apart.square().sum(-1, keepdim=True) / (2 * _AGREED**2)) / 2
         )
-        points = self.mixing @ points
+        there = view.present.sigmoid() * (view.somebody[:, None] - _NOBODY).sigmoid()
+        scores = self._scores(chances, cells) * there
         scores = scores @ (self.mixing.abs() / self.mixing.abs().sum(1, keepdim=True)).T
+        points = self.mixing @ (cells * stride + first)
         return Estimate(points, scores, _depths(view), view.axis, view.somebody.sigmoid())
 
     def predict(
@@ -113,23 +128,43 @@ class BlazePoseHead(BlazeHead):
         maps = self(feats[0] if test_cfg.get("flip_test") else feats).detach()
         return people, [PixelData(heatmaps=own) for own in maps]
 
+    def _cells(self, logits: Tensor, chances: Tensor) -> Tensor:
+        sharp = (2 * logits.clamp(max=-_LEAST_LOGIT)).exp()
+        if not self.legs:
+            return centroid(sharp)
+        size = [int(cells) for cells in logits.shape[-2:]]
+        pairs = (maps[:, self.legs].reshape(-1, 4, 2, *size) for maps in (chances, sharp))
+        legs = place_legs(next(pairs), next(pairs), self.second_leg).flatten(1, 2)
+        count = self.out_channels
+        order = [count + self.legs.index(k) if k in self.legs else k for k in range(count)]
+        return torch.cat([centroid(sharp), legs], 1)[:, order]
+
+    def _scores(self, chances: Tensor, cells: Tensor) -> Tensor:
+        share = mass_near(chances, cells, _NEAR) / chances.sum((-2, -1))
+        for_share, for_height, offset = self.calibration
+        height = chances.amax((-2, -1))
+        return (for_share * share.log() + for_height * height.log() + offset).sigmoid()
+
     def _view(self, feats: Sequence[Tensor]) -> View:
         logits, joints, body = (part.float() for part in self.outputs(feats))
         # Its pixels are counted from the crop's edge, and ours from the first pixel's centre.
         points, axis = joints[..., :2] - 0.5, body[:, :4].reshape(-1, 2, 2) - 0.5
-        return View(
-            logits, points, joints[..., 3], joints[..., 4], joints[..., 5:], axis, body[:, 4]
-        )
+        logits = logits.contiguous().clamp(min=_LEAST_LOGIT)
+        return View(logits, points, joints[..., 4], joints[..., 5:], axis, body[:, 4])
 
     def _mirrored(self, view: View, flip_indices: Sequence[int]) -> View:
-        logits, points, visible, present, metres = (part[:, flip_indices] for part in view[:5])
+        logits, points, present, metres = (part[:, flip_indices] for part in view[:4])
         signs = points.new_tensor([-1, 1, 1])
         edge = points.new_tensor([self.decoder.input_size[0] - 1, 0])
         points, axis = (edge + signs[:2] * own for own in (points, view.axis))
         # `flip` becomes a backward slice, on which OpenVINO is slow.
         backward = torch.arange(self.decoder.heatmap_size[0] - 1, -1, -1, device=logits.device)
         logits = logits.index_select(3, backward)
-        return View(logits, points, visible, present, signs * metres, axis, view.somebody)
+        return View(logits, points, present, signs * metres, axis, view.somebody)
+
+
+def _mean(parts: Sequence[Tensor]) -> Tensor:
+    return parts[0] if len(parts) == 1 else (parts[0] + parts[1]) / 2
 
 
 def _depths(view: View) -> Tensor:

@@ -16,6 +16,7 @@ from sepose.loading.configs import aliased_config
 from sepose.motion.inference.posing import CropModel
 from sepose.motion.media.footage import open_footage
 from sepose.motion.media.images import write_image
+from sepose.shipped import DEFAULT_MODEL
 from sepose.synthetic import walk
 from sepose.synthetic.figure import walking
 from tests.forking import forked
@@ -53,7 +54,7 @@ def test_a_video_gives_every_file_and_python_gives_the_same(clip, tmp_path, caps
     assert ",".join(rows_of(tmp_path)[0]) == "frame,time,person,keypoint,x,y,score,z"
     raw, joints = positions(tmp_path), [row["keypoint"] for row in rows_of(tmp_path)]
     assert np.nanmedian(raw[-1] - raw[0], 0) == pytest.approx([16.5, 0], abs=1.5)
-    streamed = list(Predictor("athlete", min_score=0).stream(clip, box=BOX, one_euro=1))
+    streamed = list(Predictor(min_score=0).stream(clip, box=BOX, one_euro=1))
     np.testing.assert_allclose([frame.people[0].keypoints for frame in streamed], raw, atol=1e-3)
     assert 0 < np.nanmedian(raw[-1, :, 0] - streamed[-1].people[0].filtered[:, 0]) < 8
     assert 0 < np.nanmedian(np.abs(positions(tmp_path / "butterworth_6hz") - raw)) < 1
@@ -67,12 +68,12 @@ def test_a_video_gives_every_file_and_python_gives_the_same(clip, tmp_path, caps
     assert times == pytest.approx(np.arange(12) / 30, abs=1e-4)
     record = json.loads((tmp_path / "run.json").read_text())
     assert (record["version"], record["frames"], record["complete"]) == (1, 12, True)
-    assert record["checkpoint"].startswith("athlete.safetensors (")
+    assert record["checkpoint"].startswith(f"{DEFAULT_MODEL}.safetensors (")
 
     assert "earlier results" in refusal(main, "predict", clip, "-o", tmp_path, *FOLLOW)
     (tmp_path / "notes.txt").touch()
     part = ("--start", 0.1, "--end", 0.2, "--capture-fps", 240, "--no-overlay", "--overwrite")
-    run("predict", clip, "-o", tmp_path, *FOLLOW, *part, "--no-refine", "--checkpoint", "starter")
+    run("predict", clip, "-o", tmp_path, *FOLLOW, *part, "--no-refine", "--model", "starter")
     assert "no feet" in capsys.readouterr().out
     assert [row["keypoint"] for row in rows_of(tmp_path)[:14]] == joints[:14]
     kept = {
@@ -141,7 +142,6 @@ def test_a_full_disk_leaves_whole_frames(clip, tmp_path):
 def test_memory_is_flat(tmp_path):
     for count in (15, 150):
         encode(tmp_path / f"{count}.mp4", [cv2.resize(PHOTO, (960, 540))] * count)
-    Predictor()  # converts the model now, since that takes more memory than any clip here
     script = """
 import resource, sepose.cli
 for count in (15, 150):

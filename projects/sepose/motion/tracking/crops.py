@@ -136,7 +136,10 @@ class AxisCrop:
         middle, side, tuned = boxes.centre(self.box), boxes.side(self.box), self._settings
         change = _beyond((turn - self.turn + 180) % 360 - 180, tuned.turn_slack)
         self.turn = float((self.turn + change + 180) % 360 - 180)
-        zoom = _beyond(np.log(boxes.side(box) / side), tuned.zoom_slack)
+        # A crop that has closed in on a part of somebody never finds the rest again.
+        zoom = np.maximum(
+            _beyond(np.log(boxes.side(box) / side), tuned.zoom_slack), -tuned.zoom_slack
+        )
         middle = middle + _beyond(boxes.centre(box) - middle, tuned.slack * side)
         self.box = boxes.around(middle, side * np.exp(zoom))
 

@@ -124,7 +124,8 @@ class SelfFramingPoser(Poser):
             before = track.crop
             self._try(track, [self._first_crop(detected, axis)], detected, image)
             astray = not self.is_sure(track) and not (fits and self.is_believable(track))
-            if astray and not track.among_others:  # who would explain the doubt
+            # Others would explain the doubt, and an axis says which way is up.
+            if astray and not track.among_others and axis is None:
                 turned = [self._crop(detected, turn) for turn in _OTHER_TURNS]
                 self._try(track, turned, detected, image)
             if track.crop is not before:

@@ -35,6 +35,7 @@ from sepose.training.finetuning.transfer import (
     source_joints,
     transplanted,
     with_model_labels,
+    without_regressor,
 )
 from sepose.training.labels.label_file import Example
 from sepose.training.labels.picture import draw_labels, is_our_picture, spread
@@ -109,12 +110,13 @@ def _finetune(request: Request, cfg: Config) -> None:
     if request.check:
         return
 
-    axes = joint_axes(start, len(old))
+    pupil = without_regressor(start)
+    axes = joint_axes(pupil, len(old))
     recipe = Recipe(transfer, subject, request.steps, whole, list(axes))
     images = Path(os.path.commonpath([person.image.parent for person in everybody]))
-    text = config_text(start, recipe, request.output, images)
+    text = config_text(pupil, recipe, request.output, images)
     sources = source_joints(start, learning, transfer)
-    weights = transplanted(start.state_dict(), axes, len(old), sources)
+    weights = transplanted(pupil.state_dict(), axes, len(old), sources)
     learning = with_model_labels(start, learning, transfer, facts.min_score)
     staging = request.output / _STAGING
     shutil.rmtree(staging, ignore_errors=True)  # a killed run's

@@ -134,6 +134,8 @@ def _replacing(parent: Any, name: str, value: dict) -> dict:
 def _model(start: Any, transfer: Transfer) -> dict:
     old, cfg = start.dataset_meta["num_keypoints"], start.cfg
     model: dict = {"head": resized_head(cfg, old, len(transfer.skeleton))}
+    if type_name(cfg.model.head) == "BlazeHead":  # whole, as the parent's may have a regressor
+        model["head"] = {"_delete_": True, **cfg.to_dict()["model"]["head"], **model["head"]}
     if type_name(cfg.model.backbone.get("init_cfg") or {}):
         model["backbone"] = {"init_cfg": None}
     testing = dict(cfg.model.get("test_cfg") or {})

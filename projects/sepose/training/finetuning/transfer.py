@@ -1,6 +1,7 @@
 """Carrying a model over to the labels' skeleton: its joints, its weights and what it knows."""
 
 import copy
+import inspect
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from sepose.errors import InputError
+from sepose.models import BlazeHead, BlazePoseHead
 from sepose.motion.media.images import read_image
 from sepose.motion.skeleton import Skeleton, plain_name, twins
 from sepose.motion.tracking.crops import limb_places
@@ -133,6 +135,21 @@ def resized_head(cfg: Config, old: int, new: int) -> dict:
     if not counts:
         raise InputError(f"{cfg.filename}: its head has no {' or '.join(_COUNTS[:2])} of {old}")
     return {"pose_cfg": counts} if "pose_cfg" in cfg.model.head else counts
+
+
+def without_regressor(model: Any) -> Any:
+    """`model`, or a twin with a `BlazeHead` for its `BlazePoseHead`.
+
+    Labels cannot teach the regressor, which would give each new joint an old one's depth and place.
+    """
+    if not isinstance(model.head, BlazePoseHead):
+        return model
+    twin, shared = copy.deepcopy(model), inspect.signature(BlazeHead).parameters
+    options = {key: value for key, value in model.cfg.model.head.items() if key in shared}
+    twin.cfg.model.head = {"type": "BlazeHead", **options}
+    twin.head = MODELS.build(copy.deepcopy(twin.cfg.model.head))
+    twin.head.load_state_dict(model.head.state_dict(), strict=False)
+    return twin
 
 
 def joint_axes(model: Any, count: int) -> dict[str, list[int]]:
