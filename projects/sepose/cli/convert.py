@@ -8,7 +8,7 @@ from sepose.motion.jobs.workshop import Workshop
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_results_arguments(parser, foreign=False)
+    add_results_arguments(parser)
     parser.add_argument("--person", type=int, metavar="N", help="export only this person")
     parser.add_argument("--refined", action="store_true", help="export each folder's refined/")
     add_export_arguments(parser, required=True)

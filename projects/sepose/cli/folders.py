@@ -13,12 +13,11 @@ from sepose.motion.results import folder as names
 from sepose.motion.results.exports import FORMATS
 
 
-def add_results_arguments(parser: ArgumentParser, foreign: bool = True) -> None:
-    ours = "a folder of results, its keypoints.csv, or a batch's folder"
-    theirs = "; or a DeepLabCut CSV, or a folder of OpenPose JSON"
-    parser.add_argument("results", type=Path, help=ours + theirs * foreign)
-    if foreign:
-        parser.add_argument("--fps", type=float, help="the frame rate of another tool's keypoints")
+def add_results_arguments(parser: ArgumentParser) -> None:
+    ours = "a folder of results or its keypoints.csv"
+    theirs = "a DeepLabCut CSV or a folder of OpenPose JSON"
+    parser.add_argument("results", type=Path, help=f"{ours}; {theirs}; or a folder of any of those")
+    parser.add_argument("--fps", type=float, help="the frame rate of another tool's keypoints")
     aside = f"make it again, even over files of yours, which are moved to {names.EARLIER}/"
     parser.add_argument("--overwrite", action="store_true", help=aside)
 
@@ -31,7 +30,8 @@ def add_export_arguments(parser: ArgumentParser, required: bool = False) -> None
         choices=FORMATS,
         default=[],
         required=required,
-        help="also write OpenPose JSON, DeepLabCut CSV, pixel TRC or COCO results",
+        help="also write OpenPose JSON, DeepLabCut CSV, pixel TRC or COCO results. C3D and "
+        "OpenSim's files need metres, so they come from an analysis with --height or --ruler",
     )
 
 
@@ -55,16 +55,21 @@ def for_each_folder(
 
     Whatever else is stale there is then brought up to date. With `index`, a batch gains one.
     """
-    path = options.results
-    if hasattr(options, "fps"):
-        from sepose.motion.results.importing import as_results  # pandas is slow to import
+    from sepose.motion.results.importing import as_results, sources_in  # pandas is slow to import
 
+    path, video = options.results, getattr(options, "video", None)
+    sources = sources_in(path)
+    if sources and options.fps is None and not any(map(Path.exists, sources)):
+        raise InputError(f"{path}: its tables' frames have no times. Give their rate with --fps")
+    if not sources:
         path = as_results(path, options.fps, options.overwrite)
-    folders, video = names.results_folders(path), getattr(options, "video", None)
+    folders = sorted({*names.results_folders(path), *sources} - ({path} if sources else set()))
     if video and len(folders) > 1:
         raise InputError(f"{path}: it is a batch, and --video is for one folder")
 
     def claimed(folder: Path) -> None:
+        if folder in sources and (options.fps is not None or not folder.exists()):
+            as_results(sources[folder], options.fps, options.overwrite)
         with names.claiming(names.table_in(folder).parent):
             workshop = Workshop(folder, options.overwrite, video)
             try:

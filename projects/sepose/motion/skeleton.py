@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 SIDES = ("left", "right")
@@ -31,6 +31,20 @@ ATHLETE_LINKS = (
     *((14, 15), (14, 16), (15, 17), (16, 18)),
     *((5, 19), (19, 21), (5, 21), (0, 20), (20, 22), (0, 22)),
 )
+HALPE_JOINTS = (*COCO_JOINTS, "head", "neck", "hip", *_paired("big_toe", "small_toe", "heel"))
+_SIDE_WORDS = {word: side for side in SIDES for word in (side, side[0], side[0] + "t")}
+# Each part that has a side, by its usual names without spaces. The short ones are Plug-in Gait's.
+_PARTS = {
+    name: part
+    for part, others in {
+        **{"eye": "", "ear": "", "shoulder": "sho", "elbow": "elb", "wrist": "wri", "hip": ""},
+        **{"knee": "kne", "ankle": "ank", "heel": "hee", "big_toe": "toe toes footindex hallux"},
+        "small_toe": "littletoe",
+    }.items()
+    for name in (part.replace("_", ""), *others.split())
+}
+_SIDE, _PART = (f"({'|'.join(words)})" for words in (_SIDE_WORDS, _PARTS))
+_JOINED = re.compile(_SIDE + _PART), re.compile(_PART + _SIDE)
 
 
 @dataclass(frozen=True)
@@ -66,6 +80,13 @@ class Skeleton(Sequence[str]):
         found = [place for place in map(self.place, joints) if place is not None]
         return found if len(found) == len(joints) else None
 
+    @property
+    def unknown(self) -> list[str]:
+        """The names that stand for no joint of the usual skeletons."""
+        return [
+            joint for joint in self.joints if plain_name(joint) not in HALPE_JOINTS + LSP_JOINTS
+        ]
+
     @cached_property
     def _places(self) -> dict[str, int]:
         return {plain_name(joint): place for place, joint in enumerate(self.joints)}
@@ -94,51 +115,24 @@ def twins(joints: Sequence[str]) -> list[int]:
     return found
 
 
-def _sided(side: str, *parts: str) -> tuple[str, ...]:
-    return tuple(f"{side}_{part}" for part in parts)
-
-
-_OPENPOSE_ARMS = (
-    *("nose", "neck"),
-    *(
-        *_sided("right", "shoulder", "elbow", "wrist"),
-        *_sided("left", "shoulder", "elbow", "wrist"),
-    ),
-)
-_OPENPOSE_REST = (
-    *(*_sided("right", "hip", "knee", "ankle"), *_sided("left", "hip", "knee", "ankle")),
-    *("right_eye", "left_eye", "right_ear", "left_ear"),
-)
-_FEET = tuple(joint for side in SIDES for joint in _sided(side, "big_toe", "small_toe", "heel"))
-HALPE_JOINTS = (*COCO_JOINTS, "head", "neck", "hip", *_paired("big_toe", "small_toe", "heel"))
-# OpenPose JSON names no joints, so the usual skeletons are told apart by their length.
-OPENPOSE_SKELETONS = {
-    len(joints): joints
-    for joints in (
-        COCO_JOINTS,
-        (*_OPENPOSE_ARMS, *_OPENPOSE_REST),
-        (*_OPENPOSE_ARMS, "hip", *_OPENPOSE_REST, *_FEET),
-        HALPE_JOINTS,
-    )
-}
-_SIDE_WORDS = {"l": "left", "left": "left", "r": "right", "right": "right"}
-_SYNONYMS = {"toe": "big_toe", "toes": "big_toe", "bigtoe": "big_toe", "foot_index": "big_toe"}
-
-
+@lru_cache(4096)
 def plain_name(joint: str) -> str:
-    """Our spelling of a joint that is spelt 'LKnee', 'Left Knee', 'knee_l' or the like."""
+    """Our spelling of a joint that is spelt 'LKnee', 'LKNEE', 'Left Knee', 'knee_l' or the like."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=^[LR])(?=[A-Z][a-z])", " ", joint)
     words = re.findall(r"[^\W_]+", spaced.lower())
+    if len(words) == 1 and words[0] not in (*_PARTS, "lear", "rear"):
+        joined = (pattern.fullmatch(words[0]) for pattern in _JOINED)
+        words = next((list(match.groups()) for match in joined if match), words)
     side: list[str] = []
     for end in (0, -1):
         if len(words) > 1 and not side and words[end] in _SIDE_WORDS:
             side = [_SIDE_WORDS[words.pop(end)]]
-    part = "_".join(words)
-    return "_".join([*side, _SYNONYMS.get(part, part)])
+    return "_".join([*side, _PARTS.get("".join(words), "_".join(words))])
 
 
 def marker_name(joint: str) -> str:
     """A joint as Sports2D and Pose2Sim spell it: 'left_big_toe' is 'LBigToe'."""
+    joint = plain_name(joint) if plain_name(joint) in HALPE_JOINTS else joint
     short = {"left": "L", "right": "R", "top": ""} if joint != "top" else {}
     words = re.split(r"[\W_]+", joint)
     return "".join(short.get(word, word[:1].upper() + word[1:]) for word in words) or "Joint"

@@ -1,7 +1,6 @@
 """A table in the formats that other tools read."""
 
 import csv
-import itertools
 import json
 import warnings
 from collections.abc import Iterator, Sequence
@@ -14,16 +13,25 @@ from tqdm import tqdm
 from sepose.errors import InputError
 from sepose.files import replacing
 from sepose.motion.media.clock import frame_rate
-from sepose.motion.results.pose2sim import definition_path, write_definition
+from sepose.motion.results.openpose_skeletons import definition_path, write_definition
 from sepose.motion.results.table import as_text, cell
 from sepose.motion.results.trc import trc_writer
 from sepose.motion.skeleton import COCO_JOINTS, Skeleton, marker_names
-from sepose.motion.track import Poses, Table
+from sepose.motion.track import SEEN, Table
 
 FORMATS = ("openpose", "dlc", "trc", "coco")
 MAX_PEOPLE = 200  # in the formats that keep a place for everybody in every frame
 PASSER_BY = 0.1  # somebody who is in less than this share of the frames
-MAX_LEAD_IN = 1_000_000  # empty frames before the first that was read
+MAX_LEAD_IN = 1_000_000  # empty frames that stand for those that were not read
+SCORER = "SEPose"
+MENDED_SCORE = 0.7  # above the thresholds at which these tools drop a joint
+# Sports2D draws a TRC's columns as these, whatever they are named.
+_SPORTS2D = (
+    "Hip",
+    *(s + part for s in "RL" for part in ("Hip", "Knee", "Ankle", "BigToe", "SmallToe", "Heel")),
+    *("Neck", "Head", "Nose"),
+    *(s + part for s in "RL" for part in ("Shoulder", "Elbow", "Wrist")),
+)
 _OPENPOSE_EMPTY = (
     *(
         "face_keypoints_2d",
@@ -46,7 +54,11 @@ def export(table: Table, formats: Sequence[str], folder: Path, video: str) -> se
             f"{folder}: it has {count} people, and OpenPose's and DeepLabCut's formats hold up "
             f"to {MAX_PEOPLE}. Choose one with `sepose convert --person`"
         )
-    table = replace(table, poses=table.poses[..., :3])  # these formats are flat
+    poses = table.poses[..., :3].copy()  # these formats are flat
+    if table.marks is not None:
+        mended = (table.marks != SEEN) & ~np.isnan(poses[..., 0])
+        poses[mended, 2] = np.fmax(poses[mended, 2], MENDED_SCORE)
+    table = replace(table, poses=poses)
     written: set[Path] = set()
     for name in dict.fromkeys(formats):
         if problem := _skeleton_problem(name, table.skeleton):
@@ -65,12 +77,16 @@ def _skeleton_problem(name: str, joints: Skeleton) -> str | None:
     return None
 
 
-def _lead_in(table: Table, folder: Path) -> int:
-    """The frames that --start skipped. Pose2Sim and Sports2D count from the video's first."""
-    count = int(table.numbers[0]) if len(table.numbers) else 0
-    if count > MAX_LEAD_IN:
-        raise InputError(f"{folder}: it starts at frame {count}, past the limit of {MAX_LEAD_IN:,}")
-    return count
+def _from_frame_zero(table: Table, folder: Path) -> Table:
+    """With empty frames for those that --start skipped, since other tools count rows or files."""
+    if not len(table.numbers):
+        return table
+    if (count := table.numbers[-1] + 1 - len(table.numbers)) > MAX_LEAD_IN:
+        raise InputError(f"{folder}: it skips {count} frames, past the limit of {MAX_LEAD_IN:,}")
+    numbers = np.arange(table.numbers[-1] + 1)
+    times = np.interp(numbers, table.numbers, table.times)
+    times[: table.numbers[0]] *= numbers[: table.numbers[0]] / max(table.numbers[0], 1)
+    return replace(table, numbers=numbers, times=times, frame_of=table.numbers[table.frame_of])
 
 
 def _openpose(table: Table, folder: Path, video: str) -> Iterator[Path]:
@@ -80,12 +96,11 @@ def _openpose(table: Table, folder: Path, video: str) -> Iterator[Path]:
 
     # A person's identity is their place in the list.
     places = {person: place for place, person in enumerate(table.people())}
-    absent = entry(np.full((len(table.skeleton), 3), np.nan))
-    json_folder, skipped = folder / "openpose" / f"{video}_json", _lead_in(table, folder)
+    nowhere = _triples(np.full((len(table.skeleton), 3), np.nan), np.nan)
+    absent = json.dumps({"pose_keypoints_2d": nowhere}, separators=(",", ":"))
+    json_folder, table = folder / "openpose" / f"{video}_json", _from_frame_zero(table, folder)
     write_definition(definition_path(json_folder), table.skeleton)
-    empty: Iterator[tuple[int, float, Poses]] = ((number, 0, {}) for number in range(skipped))
-    frames = itertools.chain(empty, table.frames())
-    for number, _, people in tqdm(frames, "OpenPose files", skipped + len(table.numbers), delay=2):
+    for number, _, people in tqdm(table.frames(), "OpenPose files", len(table.numbers), delay=2):
         entries = [absent] * (places[max(people)] + 1 if people else 0)
         for person, pose in people.items():
             entries[places[person]] = entry(pose)
@@ -97,7 +112,7 @@ def _openpose(table: Table, folder: Path, video: str) -> Iterator[Path]:
 def _deeplabcut(table: Table, folder: Path, video: str) -> Iterator[Path]:
     everybody = list(table.people()) or [0]
     columns = [
-        ("SEPose", f"person_{person}", as_text(joint), coordinate)
+        (SCORER, f"person_{person}", as_text(joint), coordinate)
         for person in everybody
         for joint in table.skeleton
         for coordinate in ("x", "y", "likelihood")
@@ -109,16 +124,15 @@ def _deeplabcut(table: Table, folder: Path, video: str) -> Iterator[Path]:
     ):
         header = zip(("scorer", "individuals", "bodyparts", "coords"), *columns, strict=True)
         csv.writer(file, lineterminator="\n").writerows(header)
-        for number, _, people in table.frames():
+        for number, _, people in _from_frame_zero(table, folder).frames():
             there = {n: ",".join(map(cell, pose.ravel().tolist())) for n, pose in people.items()}
             file.write(f"{number},{','.join((absent | there).values())}\n")
     yield path
 
 
 def _trc(table: Table, folder: Path, video: str) -> Iterator[Path]:
-    markers, people = marker_names(table.skeleton), table.people()
+    people = table.people()
     fps = frame_rate(table.times) if len(table.times) > 1 else 1
-    skipped = _lead_in(table, folder)
     passing = [n for n, rows in people.items() if len(rows) < PASSER_BY * len(table.times)]
     if passing and len(passing) == len(people):
         passing.remove(max(passing, key=lambda person: len(people[person])))
@@ -129,19 +143,31 @@ def _trc(table: Table, folder: Path, video: str) -> Iterator[Path]:
             "for it, use `sepose convert --person`",
             stacklevel=1,
         )
-    absent = np.full((len(markers), 3), np.nan)
+    table = _from_frame_zero(table, folder)
     for person, rows in tqdm(people.items(), "TRC files", delay=2):
         frames = table.frame_of[rows].tolist()
-        flat = table.poses[rows].astype(float).round(3)
-        flat[..., 2] = 0 * flat[..., 0]
-        poses = dict(zip(frames, flat, strict=True))
-        own, whole = range(frames[0], frames[-1] + 1), range(-skipped, len(table.times))
+        markers = _for_sports2d(table.skeleton, table.poses[rows, :, :2].astype(float))
+        points = np.stack(list(markers.values()), 1).round(3)
+        poses = dict(zip(frames, np.dstack([points, 0 * points[..., 0]]), strict=True))
+        absent = np.full((len(markers), 3), np.nan)
+        own, whole = range(frames[0], frames[-1] + 1), range(len(table.times))
         path = folder / f"trc/person_{person}_px.trc"
-        with trc_writer(path, markers, fps, "px") as append:
+        with trc_writer(path, list(markers), fps, "px") as append:
             for frame in own if person in passing else whole:
-                time = table.times[frame] if frame >= 0 else table.times[0] * (1 + frame / skipped)
-                append(time, poses.get(frame, absent))
+                append(table.times[frame], poses.get(frame, absent))
         yield path
+
+
+def _for_sports2d(skeleton: Skeleton, points: np.ndarray) -> dict[str, np.ndarray]:
+    """(T, K, 2) points by marker. A person's begin with all of Sports2D's, in its order."""
+    markers = dict(zip(marker_names(skeleton), points.swapaxes(0, 1), strict=True))
+    if not markers.keys() & {"LHip", "RHip"}:
+        return markers
+    usual = dict.fromkeys(_SPORTS2D, np.full(points[:, 0].shape, np.nan)) | markers
+    for middle, part in (("Hip", "Hip"), ("Neck", "Shoulder")):
+        left, right = usual[f"L{part}"], usual[f"R{part}"]
+        usual[middle] = markers.get(middle, (np.fmin(left, right) + np.fmax(left, right)) / 2)
+    return usual
 
 
 def _coco(table: Table, folder: Path, video: str) -> Iterator[Path]:

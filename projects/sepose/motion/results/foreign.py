@@ -13,10 +13,11 @@ import numpy as np
 from tqdm import tqdm
 
 from sepose.errors import MALFORMED, InputError, blaming
-from sepose.motion.results.pose2sim import definition_path, read_definition
+from sepose.motion.results import openpose_skeletons
+from sepose.motion.results.exports import SCORER
 from sepose.motion.results.sheets import Sheet, has_heading
-from sepose.motion.results.table_reading import MAX_JOINTS
-from sepose.motion.skeleton import OPENPOSE_SKELETONS, Skeleton, plain_name
+from sepose.motion.results.table_reading import MAX_JOINTS, require_pixels
+from sepose.motion.skeleton import Skeleton, plain_name
 from sepose.motion.track import Table
 
 MIN_SCORE = 0.2  # as `sepose predict` has it: these tools give a position even for a hidden joint
@@ -42,7 +43,9 @@ def read_deeplabcut(path: Path, fps: float) -> Table:
     sheet = Sheet(path, "scorer", kind)
     rows = iter(sheet)
     with blaming(path, f"it is not a {kind}", MALFORMED):
-        first, columns = deeplabcut_columns(rows, _COORDINATES)
+        scored = any("likelihood" in map(str.lower, row) for row in itertools.islice(sheet, 4))
+        ours = SCORER in next(iter(sheet))
+        first, columns = deeplabcut_columns(rows, _COORDINATES[: 2 + scored])
     width = first + len(columns)
     body = sheet.body(width, [0, *range(first, width)], needed=width - 1)
     numbers, values = sheet.whole_numbers(body[0]).tolist(), body.to_numpy(np.float32)[:, 1:]
@@ -58,7 +61,7 @@ def read_deeplabcut(path: Path, fps: float) -> Table:
             poses[:, people.index(who), joints.index(joint), _COORDINATES.index(axis)] = column
     frames, person_of = np.indices(poses.shape[:2]).reshape(2, -1)
     flat = poses.reshape(len(frames), len(joints), 3)
-    return _table(path, joints, numbers, fps, frames, person_of, flat)
+    return _table(path, joints, numbers, fps, frames, person_of, flat, ours)
 
 
 def deeplabcut_columns(
@@ -93,8 +96,8 @@ def read_openpose(folder: Path, fps: float) -> Table:
             "Give each video a folder of its own"
         )
     matches.sort(key=lambda match: int(match[2]))
-    definition = definition_path(folder.resolve())
-    joints = read_definition(definition) if definition.is_file() else []
+    definition = openpose_skeletons.definition_path(folder.resolve())
+    joints = openpose_skeletons.read_definition(definition) if definition.is_file() else []
     rows: list[tuple[int, int, np.ndarray]] = []
     for frame, match in enumerate(tqdm(matches, "OpenPose files", delay=2)):
         with blaming(folder / match[0], "it is not a frame of OpenPose JSON", _BAD_JSON):
@@ -103,25 +106,20 @@ def read_openpose(folder: Path, fps: float) -> Table:
                 pose = np.array((person or {}).get("pose_keypoints_2d", []), np.float32)
                 if pose.size:
                     pose = pose.reshape(-1, 3)
-                    joints = joints or _usual_skeleton(len(pose), definition)
-                    if len(pose) != len(joints):
-                        raise ValueError(f"a person has {len(pose)} joints, not {len(joints)}")
+                    if len(pose) != (count := len(rows[0][2] if rows else joints or pose)):
+                        raise ValueError(f"a person has {len(pose)} joints, not {count}")
                     rows.append((frame, place, pose))
     if not rows:
         raise InputError(f"{folder}: there is nobody in any of its frames")
     numbers = [int(match[2]) for match in matches]
-    table = _table(folder, joints, numbers, fps, *map(np.array, zip(*rows, strict=True)))
+    frames, people, poses = map(np.array, zip(*rows, strict=True))
+    if not joints:
+        seen = np.where(poses[..., 2:] < MIN_SCORE, np.nan, poses[..., :2])
+        joints = list(openpose_skeletons.usual_skeleton(seen, definition))
+    ours = openpose_skeletons.is_ours(definition)
+    table = _table(folder, joints, numbers, fps, frames, people, poses, ours)
     # With a definition come Pose2Sim's rules, by which a person is their place in the list.
     return table if definition.is_file() else _with_identities(table)
-
-
-def _usual_skeleton(count: int, definition: Path) -> list[str]:
-    if count not in OPENPOSE_SKELETONS:
-        raise InputError(
-            f"{definition}: it is needed to name the {count} joints, as Pose2Sim's pose.CUSTOM "
-            f"does. Only skeletons of {', '.join(map(str, OPENPOSE_SKELETONS))} need none"
-        )
-    return list(OPENPOSE_SKELETONS[count])
 
 
 def _table(
@@ -132,8 +130,12 @@ def _table(
     frames: np.ndarray,
     people: np.ndarray,
     poses: np.ndarray,
+    ours: bool,
 ) -> Table:
-    """A table of every frame from the first of `numbers` to the last. `frames` index them."""
+    """A table of every frame from the first of `numbers` to the last. `frames` index them.
+
+    If the file is `ours`, whatever has a position was seen or mended, however it scores.
+    """
     if not numbers:
         raise InputError(f"{source}: it has no frames")
     if len(set(numbers)) < len(numbers):
@@ -144,7 +146,14 @@ def _table(
         raise InputError(f"{source}: it holds a number that is not finite")
     plain = list(map(plain_name, joints))
     names = plain if all(plain) and len(set(plain)) == len(plain) else joints
-    poses[np.isnan(poses).any(-1) | (poses[..., 2] < MIN_SCORE), :2] = np.nan
+    placed, scores = ~np.isnan(poses[..., :2]).any(-1), poses[..., 2]
+    unscored = placed & np.isnan(scores)
+    scores[unscored] = poses[unscored, :2].any(-1)  # with no score, only (0, 0) says 'not seen'
+    seen = placed & (ours | (scores >= MIN_SCORE))
+    if placed.any() and not seen.any():
+        raise InputError(f"{source}: every joint in it scores under {MIN_SCORE}, so none was seen")
+    poses[~seen, :2] = np.nan
+    require_pixels(source, poses[seen, :2])
     every = np.arange(min(numbers), max(numbers) + 1)
     table = Table(
         Skeleton.of(names), every, every / fps, np.array(numbers)[frames] - every[0], people, poses

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import warnings
 from pathlib import Path
 
 from sepose.errors import InputError
@@ -10,6 +11,9 @@ from sepose.motion.results.foreign import is_deeplabcut, is_openpose, read_deepl
 from sepose.motion.results.migration import open_provenance
 from sepose.motion.results.provenance import Stage, noting
 from sepose.motion.results.stored import Results
+from sepose.motion.skeleton import SIDES, Skeleton, marker_name
+
+_LISTED = 12  # names
 
 
 def load_results(path: str | Path, *, refined: bool = False, fps: float | None = None) -> Results:
@@ -49,9 +53,41 @@ def as_results(path: Path, fps: float | None, overwrite: bool = False) -> Path:
     return folder
 
 
-def _read_foreign(path: Path, fps: float | None) -> Results | None:
+def sources_in(batch: Path) -> dict[Path, Path]:
+    """Other tools' keypoints at any depth in a folder, each by the folder for its results."""
+    sources: dict[Path, Path] = {}
+    for source in _sources(batch):
+        if (other := sources.setdefault(_folder_for(source), source)) != source:
+            raise InputError(
+                f"{source}: its results would replace those of {other.name}. Rename it"
+            )
+    return sources
+
+
+def _sources(folder: Path) -> list[Path]:
+    if not folder.is_dir() or (folder / names.KEYPOINTS).is_file():
+        return []
+    found = []
+    for child in sorted(folder.glob("[!.]*")):
+        if child.suffix.lower() in (".csv", ".tsv", ".txt") and is_deeplabcut(child):
+            found.append(child)
+        elif child.is_dir() and not child.is_symlink():
+            found += _sources(child) or [child] * _is_foreign(child)
+    return found
+
+
+def _is_foreign(path: Path) -> bool:
     ours = (names.results_folders(path)[0] / names.KEYPOINTS).is_file()
-    if ours or not (is_deeplabcut(path) or is_openpose(path)):
+    return not ours and (is_deeplabcut(path) or is_openpose(path))
+
+
+def _folder_for(source: Path) -> Path:
+    name = source.name.removesuffix("_json") if source.is_dir() else source.stem
+    return source.with_name(f"{name}_sepose")
+
+
+def _read_foreign(path: Path, fps: float | None) -> Results | None:
+    if not _is_foreign(path):
         if fps is not None and path.exists():
             raise InputError(
                 f"{path}: --fps is only for DeepLabCut CSV, in UTF-8, and OpenPose JSON"
@@ -59,13 +95,24 @@ def _read_foreign(path: Path, fps: float | None) -> Results | None:
         return None
     if fps is None or not 0 < fps < math.inf:
         raise InputError(f"{path}: its frames have no times. Give their rate with --fps")
+    path = path if path.name not in ("", "..") else path.resolve()
     with noting(path.parent) as said:
-        if path.is_dir():
-            path = path if path.name not in ("", "..") else path.resolve()
-            table, name = read_openpose(path, fps), path.name.removesuffix("_json")
-        else:
-            table, name = read_deeplabcut(path, fps), path.stem
+        table = (read_openpose if path.is_dir() else read_deeplabcut)(path, fps)
+        _warn_of_names(path, table.skeleton)
     arrays = (table.times, table.frame_of, table.person_of, table.poses)
     digest = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
     record = {"source": path.name, "joints": list(table.skeleton), "imported": digest}
-    return Results(table, path.with_name(f"{name}_sepose"), record, warnings=said)
+    return Results(table, _folder_for(path), record, warnings=said)
+
+
+def _warn_of_names(path: Path, skeleton: Skeleton) -> None:
+    """Other points do no harm, unless they may be the parts that it lacks."""
+    parts = ("shoulder", "hip", "knee", "ankle", "heel", "big_toe")
+    lacking = [p for p in parts if all(skeleton.place(f"{s}_{p}") is None for s in SIDES)]
+    if lacking and (unknown := skeleton.unknown):
+        listed = ", ".join(unknown[:_LISTED]) + " and others" * (len(unknown) > _LISTED)
+        warnings.warn(
+            f"{path}: these names are not known: {listed}. To be analysed, a joint needs its side "
+            f"and its part, as in left_{lacking[0]} or {marker_name(f'right_{lacking[0]}')}",
+            stacklevel=1,
+        )

@@ -55,11 +55,25 @@ def read_table(
         warnings.warn(f"{path}: it seems to be cut off, in frame {frames[-1]}", stacklevel=1)
     elif len(rows) < rows_written:
         _warn_of_loss(path, len(rows), rows_written)
+    if not joints:  # so it may be another tool's
+        require_pixels(path, poses[~missing, :2])
     marks = None
-    if MARK_COLUMN in rows:
+    if MARK_COLUMN not in rows:
+        poses[~missing & np.isnan(poses[..., 2]), 2] = 1  # as for a point that somebody typed in
+    else:
         marks = np.zeros(poses.shape[:2], np.uint8)
         marks[row_of, place_of] = _marks(sheet, rows[MARK_COLUMN])
     return Table(Skeleton.of(names), numbers, moments, frame_of, pairs & 0xFFFFFFFF, poses, marks)
+
+
+def require_pixels(path: Path, points: np.ndarray) -> None:
+    """Refuse (N, 2) shares of a frame, whose two sides are not alike, and metres."""
+    if len(points) > 1 and (np.abs(points) < 2).mean() > 0.95:
+        raise InputError(
+            f"{path}: its coordinates are all near 0 to 1, so they are not pixels, and angles "
+            "would be wrong. Multiply x by the frame's width and y by its height, or run OpenPose "
+            "with --keypoint_scale 0"
+        )
 
 
 def _named_columns(
@@ -149,7 +163,7 @@ def _check_without_list(path: Path, numbers: np.ndarray, moments: np.ndarray) ->
         )
     if (skipped := np.diff(numbers) > 1).any():
         warnings.warn(
-            f"{path}: frames are absent, such as after {numbers[skipped.argmax()]}, and so will be "
-            f"from any export. Put the run's {FRAMES} beside it",
+            f"{path}: frames are absent, such as after {numbers[skipped.argmax()]}, and "
+            f"nobody is taken to be in them. Put the run's {FRAMES} beside it",
             stacklevel=1,
         )
