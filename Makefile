@@ -6,12 +6,13 @@ PYTHON ?= $(call find_python,12,python3.11 python3.10 python3.12)
 LIGHT_PYTHON ?= $(call find_python,99,python3.13 python3.12 python3.11 python3.10)
 BIN := .venv/bin
 LIGHT := .venv-light
+PEERS := .venv-peers
 LIGHT_TESTS := tests/sepose/motion
 
 # Compiling only the modules that get imported, once, is far quicker than compiling all of them.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo test lint test-plugin test-light
+.PHONY: setup demo test lint test-plugin test-light test-peers
 
 setup: .venv/imported
 
@@ -35,6 +36,13 @@ $(LIGHT)/installed: pyproject.toml setup.py
 	$(LIGHT)/bin/pip install --no-compile --editable '.[test]'
 	touch $@
 
+# The tools' own dependencies are gigabytes of displays and models, which their readers never use.
+$(PEERS)/installed: pyproject.toml tests/peers/tools.txt tests/peers/requirements.txt
+	$(LIGHT_PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install --no-compile --editable . -r tests/peers/requirements.txt
+	$(PEERS)/bin/pip install --no-compile --no-deps -r tests/peers/tools.txt
+	touch $@
+
 demo: setup
 	$(BIN)/sepose demo
 
@@ -49,6 +57,9 @@ test-plugin: setup
 
 test-light: $(LIGHT)/installed
 	OMP_NUM_THREADS=1 $(LIGHT)/bin/pytest $(LIGHT_TESTS)
+
+test-peers: $(PEERS)/installed
+	OMP_NUM_THREADS=1 $(PEERS)/bin/pytest tests/peers
 
 test: setup
 	$(MAKE) --jobs 2 lint test-light test-plugin

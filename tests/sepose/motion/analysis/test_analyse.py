@@ -72,7 +72,7 @@ def test_a_scale_gives_metres_and_opensims_files(scale, tmp_path):
     hip = np.loadtxt(trc[5:])[:, 2 + 3 * trc[3].split()[2:].index("LHip") :][:, :2]
     assert (hip[30, 0] - hip[0, 0], hip[:, 1].mean()) == pytest.approx((1, 0.85), abs=0.01)
     mot = (tmp_path / "analysis/person_0_angles.mot").read_text().splitlines()
-    assert mot[2:6] == ["nRows=180", "nColumns=12", "inDegrees=yes", "endheader"]
+    assert mot[2:6] == ["nRows=180", "nColumns=17", "inDegrees=yes", "endheader"]
     assert np.loadtxt(mot[7:])[:, mot[6].split().index("elbow_flex_r")] == pytest.approx(90)
     run("analyse", tmp_path, "--afresh")
     assert not list(tmp_path.glob("analysis/person_*"))
