@@ -8,7 +8,6 @@ from sepose.errors import InputError
 from sepose.experiments.shared.contenders import Entry, Setting, load_contenders
 from sepose.files import require_free
 from sepose.loading.models import load_model
-from sepose.motion.inference.runtimes import require_packages
 
 CHECKED_PEOPLE = 500
 
@@ -23,7 +22,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    require_packages("exporting", "onnx", "onnxruntime")
     if options.output.suffix.lower() != ".onnx" or options.output.is_dir():
         raise InputError(f"{options.output}: -o takes a file that ends in .onnx")
     require_free(options.output, options.overwrite)

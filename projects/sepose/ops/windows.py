@@ -1,4 +1,4 @@
-"""Weighing and placing peaks under Gaussian windows on (..., H, W) maps. Units are heatmap cells."""
+"""Weighing and placing peaks under Gaussian windows, on (..., H, W) maps. Units are cells."""
 
 import torch
 from torch import Tensor

@@ -11,8 +11,7 @@ from mmpose.apis import inference_topdown
 from sepose import load_model, swap
 from sepose.cli import main
 from sepose.deploy import keypoint_graph
-from sepose.deploy.agreement import Agreement
-from sepose.deploy.exporting import export, rendered_crops
+from sepose.deploy.exporting import Agreement, export, rendered_crops
 from sepose.deploy.opening import open_pose_model
 from sepose.loading.configs import read_config
 from sepose.motion.media.images import write_image

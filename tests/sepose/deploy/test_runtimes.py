@@ -35,11 +35,10 @@ def test_crops_on_several_threads_come_back_in_order(runtime, monkeypatch):
 
 def test_auto_takes_the_fastest_that_is_installed(monkeypatch):
     assert runtimes.choose_runtime("auto", "cuda") == "torch"
-    for fastest in ("openvino", "onnxruntime"):
-        assert runtimes.choose_runtime("auto", "cpu") == fastest
-        monkeypatch.setitem(sys.modules, fastest, None)
-    assert runtimes.choose_runtime("auto", "cpu") == "torch"
-    with pytest.raises(InputError, match="`fast` extra"):
+    assert runtimes.choose_runtime("auto", "cpu") == "openvino"
+    monkeypatch.setitem(sys.modules, "openvino", None)
+    assert runtimes.choose_runtime("auto", "cpu") == "onnxruntime"
+    with pytest.raises(InputError, match="pip install openvino"):
         runtimes.choose_runtime("openvino-bfloat16", "cpu")
 
 

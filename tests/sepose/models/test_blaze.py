@@ -1,4 +1,3 @@
-import importlib.util
 import os
 from pathlib import Path
 
@@ -8,11 +7,10 @@ import torch
 from mmengine.structures import InstanceData, PixelData
 from mmpose.structures import PoseDataSample
 
+from sepose import load_model
 from sepose.codecs import ChanceHeatmap
 from sepose.models import BlazeHead
-from sepose.motion.skeleton import ATHLETE_JOINTS
 from sepose.synthetic.coco import render_photo
-from tests.support import ROOT
 
 CODEC = dict(input_size=(64, 64), heatmap_size=(16, 16), sigma=1.5)
 
@@ -57,22 +55,27 @@ def test_a_joint_off_the_map_teaches_absence_and_an_unlabelled_one_nothing():
     assert not logits.grad[2].any()
 
 
-def test_the_converted_network_gives_the_maps_of_the_published_file():
-    """Set BLAZEPOSE to the file's path, unless mediapipe is installed. OpenVINO reads it too."""
-    pytest.importorskip("tflite")
-    spec = importlib.util.spec_from_file_location("tool", ROOT / "tools/convert_blazepose.py")
-    spec.loader.exec_module(tool := importlib.util.module_from_spec(spec))
-    if not (file := os.environ.get("BLAZEPOSE") or tool.installed_file()):
-        pytest.skip("BlazePose's published file is not at hand")
+@pytest.mark.parametrize(("name", "size"), [("blaze", "full"), ("blaze-heavy", "heavy")])
+def test_the_modules_give_the_outputs_of_the_published_file(name, size):
+    """Set BLAZEPOSE to the folder of Google's npm package, whose files OpenVINO can run."""
+    if not (folder := os.environ.get("BLAZEPOSE")):
+        pytest.skip("BlazePose's published files are not at hand")
     from sepose.motion.inference.runtimes import _openvino_core
 
     photo = np.pad(render_photo(np.random.default_rng(0))[0], ((32, 32), (32, 32), (0, 0)))
     crop = np.float32(photo[None, ..., ::-1] / 255)
+    file = Path(folder, f"pose_landmark_{size}.tflite")
     published = _openvino_core().compile_model(file, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
-    (maps,) = (out[0] for out in published(crop).values() if out.shape == (1, 64, 64, 39))
-    expected = np.stack([maps[..., tool.MAPS[joint]].mean(-1) for joint in ATHLETE_JOINTS])
-    model = tool.converted(Path(file).read_bytes())
+    by_shape = {output.shape[1:]: output[0] for output in published(crop).values()}
+    points, metres = by_shape[(195,)].reshape(39, 5), by_shape[(117,)].reshape(39, 3)
+    limbs, model = [28, 26, 24, 23, 25, 27, 16, 14, 12, 11, 13, 15], load_model(name, device="cpu")
     with torch.no_grad():
-        found = model.head.logits(model.backbone(torch.tensor(crop).permute(0, 3, 1, 2)))[0]
-    assert expected.std() > 1
-    np.testing.assert_allclose(found, expected, atol=0.02)
+        feats = model.backbone(torch.tensor(crop).permute(0, 3, 1, 2))
+        maps, joints, body = (output[0] for output in model.head.outputs(feats))
+    assert maps.std() > 1
+    np.testing.assert_allclose(
+        maps[:12].permute(1, 2, 0), by_shape[64, 64, 39][..., limbs], atol=0.02
+    )
+    np.testing.assert_allclose(joints[:12], np.hstack([points, metres])[limbs], atol=0.02)
+    np.testing.assert_allclose(body[:4], points[33:35, :2].ravel(), atol=0.02)
+    assert body[4].sigmoid().item() == pytest.approx(by_shape[(1,)][0], abs=1e-3)

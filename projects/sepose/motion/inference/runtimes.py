@@ -34,22 +34,14 @@ def choose_runtime(name: str, device: Any) -> str:
     if name == "torch":
         return name
     on_cpu = str(device).partition(":")[0] == "cpu"
+    has_openvino = importlib.util.find_spec("openvino") is not None
     if name == "auto":
-        usable = (n for n in ("openvino", "onnxruntime") if on_cpu and not _absent("onnx", n))
-        return next(usable, "torch")
+        return ("openvino" if has_openvino else "onnxruntime") if on_cpu else "torch"
     if not on_cpu:
         raise InputError(f"--runtime {name} is for the CPU, so add --device cpu")
-    require_packages(f"--runtime {name}", "onnx", name.partition("-")[0])
+    if name.startswith("openvino") and not has_openvino:
+        raise InputError(f"--runtime {name} needs OpenVINO: pip install openvino")
     return name
-
-
-def require_packages(purpose: str, *packages: str) -> None:
-    """Say how to install what `purpose` lacks."""
-    if absent := _absent(*packages):
-        extra = "fast" if "openvino" in packages else "onnx"
-        raise InputError(
-            f"{purpose} needs {' and '.join(absent)}. Install SEPose with its `{extra}` extra"
-        )
 
 
 def open_session(model: bytes, runtime: str) -> Session:
@@ -176,7 +168,3 @@ def _openvino_compiled(model: bytes, runtime: str) -> Any:
 def _openvino_session(compiled: Any) -> Session:
     count = len(compiled.inputs)
     return lambda *arrays: list(compiled(arrays[:count]).to_tuple())
-
-
-def _absent(*packages: str) -> list[str]:
-    return [name for name in packages if importlib.util.find_spec(name) is None]
