@@ -7,13 +7,22 @@ from tests.forking import forked
 from tests.support import ROOT, python
 
 
-def test_the_wheel_works_outside_the_checkout(tmp_path):
+def files_in(folder):
+    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_the_wheel_holds_every_file_and_works_outside_the_checkout(tmp_path):
     clutter = shutil.ignore_patterns(
         ".*", "__pycache__", "*.egg-info", "build", "work_dirs", "data"
     )
     source = shutil.copytree(ROOT, tmp_path / "source", ignore=clutter)
+    (source / "projects/egostan/models/any kind.of_file").touch()
+    wanted = files_in(source / "projects") | {
+        f"sepose/configs/{f}" for f in files_in(source / "configs")
+    }
     python("-m", "build", "--wheel", "--no-isolation", "--skip-dependency-check", cwd=source)
     with zipfile.ZipFile(next(source.glob("dist/*.whl"))) as wheel:
+        assert {name for name in wheel.namelist() if ".dist-info/" not in name} == wanted
         wheel.extractall(tmp_path / "site")
     shutil.rmtree(source)
     printed = forked(
@@ -25,14 +34,6 @@ def test_the_wheel_works_outside_the_checkout(tmp_path):
     config, optional_imports = printed.splitlines()[-2:]
     assert os.path.samefile(config, tmp_path / "site/sepose/configs/starter.py")
     assert optional_imports == "[]"
-    for file in (
-        "configs/paper/lsp/ours.py",
-        "experiments/comparison/page.html",
-        "analysis/report.html",
-        "athlete.safetensors",
-        "NOTICE",
-    ):
-        assert (tmp_path / "site/sepose" / file).is_file()
 
 
 def test_the_guides_python_runs_in_a_fresh_process(coco, tmp_path):

@@ -15,8 +15,12 @@ from importlib.resources import files
 from sepose.errors import InputError
 from sepose.extras import needing_mmpose
 
-# MMPose says these on every run with its own datasets, and there is nothing to act on.
-_NOISE = ('The metainfo config file "configs/_base_/datasets/', 'Use the existing "bbox_center"')
+# MMPose says these on every run with its own configs, and there is nothing to act on.
+_NOISE = (
+    'The metainfo config file "configs/_base_/datasets/',
+    'Use the existing "bbox_center"',
+    "(Blur|MedianBlur|CoarseDropout) is not pixel-level",
+)
 # Torch, OpenCV and the ONNX runtimes raise no MemoryError.
 _NO_MEMORY = re.compile(
     "out of memory|not enough memory|(can't|cannot|failed to) allocate|bad_alloc", re.IGNORECASE
