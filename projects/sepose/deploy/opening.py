@@ -20,6 +20,7 @@ from sepose.motion.tracking.finder import Finder
 from sepose.shipped import PERSON_DETECTOR, SHIPPED, SHIPPED_GRAPHS
 
 _SMALL = ("auto", "blaze")  # BlazePose's detector, with DETR for crowds and without
+_JUDGE = "blaze"  # the pose model that confirms what it finds
 
 # Our source that a converted model depends on.
 _POSE_SOURCE = (
@@ -116,8 +117,8 @@ def _open_finder(
         return None if name == "blaze" else named or open_detector("detr", None, device, runtime)
 
     judge = for_model
-    if not (isinstance(judge, FramingModel) and judge.describe()["model"] in SHIPPED_GRAPHS):
-        judge = cast(FramingModel, open_pose_model("blaze", None, "cpu", "onnxruntime"))
+    if not (isinstance(judge, FramingModel) and judge.describe()["model"] == _JUDGE):
+        judge = cast(FramingModel, open_pose_model(_JUDGE, None, "cpu", "onnxruntime"))
     propose = BlazeDetector(open_session(PERSON_DETECTOR.read_bytes(), "onnxruntime"))
     record = {**(named.describe() if named else {"detector_checkpoint": None}), "detector": name}
     return Finder(propose, judge, open_for_crowds, record)

@@ -21,9 +21,10 @@ _SHARED = 0.3  # of a tile
 _FACE = 0.75  # how far along a body's axis it lies
 _REFRAMING = 0.125  # of a crop's side: if the pose network moves it more, it looks again
 _SAME_PERSON = 0.5  # the share of one box that lies in another
-# Evidence is the sum of the two networks' log odds, as either alone can be sure of a tripod.
-_ANYBODY, _ANOTHER = 3.5, 5.5  # what the first person needs, and each further one
-_SURE_FLAG = 7.0  # a candidate who would need more from the pose network is not worth its time
+# Evidence is a sum of log odds: the proposal's, the pose network's flag's, and its joints'. Each
+# alone can be sure of a tripod.
+_ANYBODY, _ANOTHER = 6.5, 9.0  # what the first person needs, and each further one
+_SURE_POSE = 10.5  # a candidate who would need more from the pose network is not worth its time
 _FOLLOWED = 1.0  # what having been followed is worth, in place of a proposal
 
 
@@ -76,7 +77,7 @@ class Finder:
                 if any(boxes.holds(person, landmark[None]) for person in sure):
                     continue
                 needed = _ANOTHER if people and people[0][4] >= _ANYBODY else _ANYBODY
-                if evidence + _SURE_FLAG < needed:
+                if evidence + _SURE_POSE < needed:
                     continue
                 if (new := self._judged(image, crop, evidence)) is None:
                     continue
@@ -122,11 +123,12 @@ class Finder:
             crop = box_of_axis(axis)
             if np.abs(crop[0] - box).max() < _REFRAMING * boxes.side(box):
                 break
-        joints = pose[pose[:, 2] >= self._judge.min_score, :2]
+        joints = pose[pose[:, 2] >= 1 / 2, :2]
         if len(joints) < 2:
             return None
-        box = boxes.of_body(joints, image.shape[1::-1])
-        return np.concatenate([box, [evidence + logit(presence)], axis.ravel()])
+        shown = np.sort(pose[:, 2])[len(pose) // 2 :].mean()  # the rest may be out of sight
+        evidence += logit(presence) + logit(shown)
+        return np.concatenate([boxes.of_body(joints, image.shape[1::-1]), [evidence], axis.ravel()])
 
 
 def _are_one(first: np.ndarray, second: np.ndarray) -> bool:
