@@ -32,7 +32,7 @@ def render_walk(seconds: float) -> tuple[np.ndarray, Pose]:
     image, pose = np.full((*SIZE[::-1], 3), (225, 228, 230), np.uint8), walking(seconds)
     cv2.rectangle(image, (0, round(0.72 * SIZE[1])), SIZE, (150, 170, 160), -1)
     outfit = {material: np.array(colour, float) for material, colour in _OUTFIT.items()}
-    draw_figure(image, pose, CAMERA, outfit, shade=1.6)  # or the legs could not be told apart
+    draw_figure(image, pose, CAMERA, outfit, shade=0.6)
     return image, pose
 
 
