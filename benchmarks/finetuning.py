@@ -76,7 +76,8 @@ def main() -> None:
         sepose(["finetune", str(file), "--images", str(options.images), "-o", str(folder), *flags])
         wall, busy = time.perf_counter() - start[0], time.process_time() - start[1]
         print(f"{wall:.0f} s, and {busy:.0f} s of CPU, on {torch.get_num_threads()} thread(s)")
-        models = load_model("athlete"), load_model(folder / "config.py", folder / "model.pth")
+        began = json.loads((folder / "report.json").read_text())["start"]
+        models = load_model(began), load_model(folder / "config.py", folder / "model.pth")
     print(f"PCK on {len(others['annotations'])} other people")
     for name, model in zip(("Before", "After"), models, strict=True):
         scores = accuracy(model, others, options.test_images)

@@ -100,9 +100,10 @@ class BlazePoseHead(BlazeHead):
         view = View(*map(_mean, zip(*views, strict=True)))
         chances = _mean([own.logits.sigmoid() for own in views])
         stride, first = float(self.decoder.scale_factor[0]), float(self.decoder.first_cell[0])
-        cells = self._cells(view.logits, chances)
+        regressed = (view.points - first) / stride
+        cells = self._cells(view.logits, chances, regressed)
         # Where the regressor agrees on the peak, it is as exact as the map, and errs otherwise.
-        apart = (view.points - first) / stride - cells
+        apart = regressed - cells
         cells = (
             cells + apart * torch.exp(-apart.square().sum(-1, keepdim=True) / (2 * _AGREED**2)) / 2
         )
@@ -128,13 +129,14 @@ class BlazePoseHead(BlazeHead):
         maps = self(feats[0] if test_cfg.get("flip_test") else feats).detach()
         return people, [PixelData(heatmaps=own) for own in maps]
 
-    def _cells(self, logits: Tensor, chances: Tensor) -> Tensor:
+    def _cells(self, logits: Tensor, chances: Tensor, regressed: Tensor) -> Tensor:
         sharp = (2 * logits.clamp(max=-_LEAST_LOGIT)).exp()
         if not self.legs:
             return centroid(sharp)
         size = [int(cells) for cells in logits.shape[-2:]]
         pairs = (maps[:, self.legs].reshape(-1, 4, 2, *size) for maps in (chances, sharp))
-        legs = place_legs(next(pairs), next(pairs), self.second_leg).flatten(1, 2)
+        rows = regressed[:, self.legs, 1].reshape(-1, 4, 2).mean(2)
+        legs = place_legs(next(pairs), next(pairs), rows, self.second_leg).flatten(1, 2)
         count = self.out_channels
         order = [count + self.legs.index(k) if k in self.legs else k for k in range(count)]
         return torch.cat([centroid(sharp), legs], 1)[:, order]

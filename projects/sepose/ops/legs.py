@@ -12,26 +12,41 @@ from itertools import product
 import torch
 from torch import Tensor
 
-from sepose.ops.windows import blurred, centroid, centroid_near, highest_cell, mass_near, window
+from sepose.ops.windows import (
+    bell,
+    blurred,
+    centroid,
+    centroid_near,
+    highest_cell,
+    mass_near,
+    window,
+)
 
 _LINKS = ((0, 1, 11.5), (1, 2, 2.0), (1, 3, 5.0))  # two pairs, and their reach on one side
 _STRETCH = 2.5  # past its reach, a link costs the square of its excess over this, halved
 _SAY = (1, 1, 0.3, 0.3)  # of each pair's maps in which side is which
 _BLUR, _PEAK, _WHOLE_PEAK = 1.0, 1.25, 2.0  # the σ of smoothing, and of two windows
+_LEVEL = 8.0  # the σ of a joint's row about its pair's
 _SHADOW, _SHADOW_DEPTH = 3.5, 0.95  # by which the first peak is hidden from the second's search
 _APART = (4.0, 8.0)  # from the gap of what may be one peak to that of what is clearly two
 _FLOOR = 1e-4
 
 
-def place_legs(chances: Tensor, sharp: Tensor, second_leg: tuple[float, float]) -> Tensor:
+def place_legs(
+    chances: Tensor, sharp: Tensor, rows: Tensor, second_leg: tuple[float, float]
+) -> Tensor:
     """(B, 4, 2, 2) cells: two peaks where there clearly are two, or else each map's centroid.
 
     Args:
         chances: (B, 4, 2, H, W) maps in 0 to 1, which choose the peaks.
         sharp: those maps sharpened, which place them.
+        rows: (B, 4) roughly where each pair lies, so that no hand is taken for a hidden foot.
         second_leg: the strength of a second peak that is noise, and of one that is a leg. It is
             the peak's share of the two maps, times their height.
     """
+    cells = torch.arange(int(chances.shape[-2])).to(rows)
+    level = bell(cells, rows, _LEVEL).clamp(min=1e-3)[:, :, None, :, None]
+    chances, sharp = chances * level, sharp * level
     maps = chances / chances.sum((-2, -1), keepdim=True)
     peaks, log_odds = _two_peaks(maps)
     strength = mass_near(maps, peaks[:, :, 1:], _WHOLE_PEAK).sum(2) * chances.amax((2, 3, 4))

@@ -11,13 +11,13 @@ def highest_cell(maps: Tensor) -> Tensor:
 
 def blurred(maps: Tensor, sigma: float) -> Tensor:
     rows, columns = _cells(maps)
-    return _bell(rows, rows, sigma) @ maps @ _bell(columns, columns, sigma)
+    return bell(rows, rows, sigma) @ maps @ bell(columns, columns, sigma)
 
 
 def window(maps: Tensor, centres: Tensor, sigma: float) -> Tensor:
     """Gaussians of height 1 at (..., 2) centres, on the maps' cells."""
     rows, columns = _cells(maps)
-    down, across = _bell(rows, centres[..., 1], sigma), _bell(columns, centres[..., 0], sigma)
+    down, across = bell(rows, centres[..., 1], sigma), bell(columns, centres[..., 0], sigma)
     return down[..., None] * across[..., None, :]
 
 
@@ -42,8 +42,8 @@ def _moments(maps: Tensor, centres: Tensor, sigma: float) -> Tensor:
     """(..., 2, 2): entry i, j sums y^i x^j under the window, from its centre."""
 
     def weights(cells: Tensor, centre: Tensor) -> Tensor:
-        bell = _bell(cells, centre, sigma)
-        return torch.stack([bell, bell * (cells - centre[..., None])], -1)
+        near = bell(cells, centre, sigma)
+        return torch.stack([near, near * (cells - centre[..., None])], -1)
 
     rows, columns = _cells(maps)
     return (
@@ -55,6 +55,7 @@ def _cells(maps: Tensor) -> list[Tensor]:
     return [torch.arange(int(n), device=maps.device, dtype=maps.dtype) for n in maps.shape[-2:]]
 
 
-def _bell(cells: Tensor, centres: Tensor, sigma: float) -> Tensor:
+def bell(cells: Tensor, centres: Tensor, sigma: float) -> Tensor:
+    """(..., N) Gaussians of height 1 at each of the centres, along N `cells`."""
     # Far tails would be denormal numbers, on which a CPU is very slow.
     return torch.exp(-((cells - centres[..., None]).square() / (2 * sigma**2)).clamp(max=20))
