@@ -105,7 +105,7 @@ def swaps(folder: Path, repeats: int = 5) -> None:
     for fps, noise in ((30, 0.01), (30, 0.02), (30, 0.04), (60, 0.02), (240, 0.02)):
         mended, spoilt, clean = [], [], []
         for truth, _ in repeats * list(side_on(folder, fps, "walk", "run")):
-            legs, count = paired_joints(truth.joints)["legs"], len(truth.times)
+            legs, count = paired_joints(truth.skeleton)["legs"], len(truth.times)
             table, swapped = noisy(truth, noise, random), spans(count, 1 / 6, fps / 2, random)
             given = replace(table, poses=swap_sides(table.poses, legs, swapped))
             clean.append(wrong_way_round(refine_table(table)[0], truth, legs).any())
@@ -135,7 +135,7 @@ def strays(folder: Path, fps: int = 30, noise: float = 0.02) -> None:
         random, errors = np.random.default_rng(0), []
         for truth, _ in side_on(folder, fps, "walk", "run"):
             left, right = (
-                [truth.joints.index(f"{side}_{part}") for part in ("heel", "big_toe")]
+                [truth.skeleton.index(f"{side}_{part}") for part in ("heel", "big_toe")]
                 for side in ("left", "right")
             )
             poses, chosen = truth.poses.copy(), spans(len(truth.times), share, 0.3 * fps, random)
@@ -191,10 +191,10 @@ def stop(table: Table, strike: float) -> float:
 def jab(method: Callable[[Table], Table], body: Table, fps: int, noise: float) -> np.ndarray:
     times, random, kept = np.arange(2 * fps) / fps, np.random.default_rng(0), []
     for start in np.linspace(0.8, 0.9, 10):
-        points = np.tile(body.poses[0, [*range(len(body.joints)), 0], :2], (len(times), 1, 1))
+        points = np.tile(body.poses[0, [*range(len(body.skeleton)), 0], :2], (len(times), 1, 1))
         reach = np.sin(np.pi * np.clip((times - start) / 0.3, 0, 1)) ** 2 * PIXELS_PER_METRE / 2
         points[:, -1, 0] += reach
-        found = method(noisy(one_person([*body.joints, "wrist"], times, points), noise, random))
+        found = method(noisy(one_person([*body.skeleton, "wrist"], times, points), noise, random))
         moved, lag = found.poses[:, -1, 0] - points[0, -1, 0], fps // 30
         speeds = [np.nanmax(path[lag:] - path[:-lag]) for path in (moved, reach)]
         kept.append((moved[reach.argmax()] / reach.max(), speeds[0] / speeds[1]))

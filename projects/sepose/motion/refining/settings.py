@@ -23,7 +23,7 @@ class Settings:
     usual_acceleration: float = 5.0  # bodies/s²
     least_noise: float = 0.01  # bodies
     swap_cost: float = 4.0  # to begin or end a swap
-    swapped_cost: float = 12.0  # for each second of it
+    swapped_cost: float = 40.0  # for each second of it
     twist_cost: float = 60.0  # more for each second, if the legs would then oppose the arms
     same_spot: float = 0.06  # bodies within which two toes, or two heels, may be one
     nearer_ankle: float = 0.05  # bodies by which the other ankle is nearer to one that has strayed
