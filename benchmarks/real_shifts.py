@@ -103,7 +103,8 @@ def measure(name: str, root: Path, vit: str, folder: Path) -> dict[str, dict[str
         if row.locked
         else row.config
     )
-    overrides = {"model.test_cfg.flip_test": False, **row.overrides}
+    lsp = "test_dataloader.dataset" + ("" if row.config in ("starter", VIT) else ".datasets.0")
+    overrides = {"model.test_cfg.flip_test": False, f"{lsp}.photos": (1, -1), **row.overrides}
     (model,), data = load_contenders([Entry(name, config, weights)], Setting(None, root, overrides))
     disturbances, everyone = list_disturbances(row.modes, [1]), range(data["people"])
     start = time.process_time()
