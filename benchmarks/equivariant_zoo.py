@@ -1,0 +1,52 @@
+"""How many of MMPose's heatmap configs `swap --equivariant` converts, and why it refuses the rest.
+
+Each distinct network is swapped once. That includes rolling an input, and checking every layer.
+"""
+
+import re
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from tqdm import tqdm
+
+from sepose import InputError, swap
+from sepose.loading.configs import MMPOSE_CONFIGS, read_config, type_name
+
+
+def outcome(file: Path, known: dict[str, str]) -> str:
+    model = read_config(file, import_modules=False).model
+    head = {k: v for k, v in model.head.items() if k not in ("out_channels", "loss", "decoder")}
+    codec = model.head.get("decoder", {})
+    backbone = {key: value for key, value in model.backbone.items() if key != "init_cfg"}
+    network = repr(
+        [backbone, model.get("neck"), head, codec.get("input_size"), codec.get("heatmap_type")]
+    )
+    if network not in known:
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                swap(file, Path(folder, "new.py"), equivariant=True)
+                known[network] = "converts"
+            except InputError as error:
+                known[network] = str(error).removeprefix(f"{file}: ").partition(". `")[0]
+    return f"{type_name(model.backbone)}: {known[network]}"
+
+
+def main() -> None:
+    files = sorted(MMPOSE_CONFIGS.glob("[!_]*/**/*.py"))
+    files = [file for file in files if re.search(b"MSRAHeatmap|UDPHeatmap", file.read_bytes())]
+    counts: Counter[str] = Counter()
+    known: dict[str, str] = {}
+    for file in tqdm(files, mininterval=10):
+        try:
+            counts[outcome(file, known)] += 1
+        except InputError as error:
+            counts[str(error).removeprefix(f"{file}: ")] += 1
+    for what, count in sorted(counts.items()):
+        print(f"{count:4} {what}")
+    converted = sum(count for what, count in counts.items() if what.endswith(": converts"))
+    print(f"{converted} of {len(files)} configs convert. They hold {len(known)} distinct networks")
+
+
+if __name__ == "__main__":
+    main()
