@@ -130,6 +130,7 @@ def main() -> None:
     parser.add_argument("work_dir", type=Path)
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS)
     options, rows = parser.parse_args(), {}
+    options.work_dir.mkdir(parents=True, exist_ok=True)
     for name in options.rows:
         if not (file := options.work_dir / f"{name}.json").exists():
             save_json(measure(name, options.data_root, options.transformer, options.work_dir), file)
