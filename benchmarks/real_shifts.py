@@ -62,9 +62,9 @@ ROWS = {
     "UDP": decoded(type="StrideUDPHeatmap", blur_kernel_size=9),
     "equation 9": decoded(type="GDPEHeatmap", solver="newton", wrap=True),
     "least squares": decoded(type="GDPEHeatmap", wrap=True),
-    "blaze": Row("blaze", REAL),
-    "blaze, locked": Row("blaze", REAL, locked=True),
-    "blaze, tapered APS": Row("blaze_aps", REAL),
+    "default": Row("blaze-heavy", REAL),
+    "default, locked": Row("blaze-heavy", REAL, locked=True),
+    "default, tapered APS": Row("blaze-heavy_aps", ("window",)),
 }
 
 

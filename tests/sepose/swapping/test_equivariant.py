@@ -11,7 +11,7 @@ from mmpose.structures import PoseDataSample
 import sepose
 from sepose.cli import main
 from sepose.deploy.opening import open_pose_model
-from sepose.loading.configs import read_config
+from sepose.loading.configs import find_config, read_config
 from sepose.synthetic.coco import render_photo
 from sepose.synthetic.walk import FIRST_BOX, render_walk
 from tests.support import enliven, refusal, run
@@ -94,9 +94,12 @@ def test_what_cannot_be_converted_is_refused_by_name(config, reason, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_default_models_aps_config_keeps_its_pose_in_onnx_too(tmp_path):
+def test_published_weights_keep_their_pose_under_tapered_aps_in_onnx_too(tmp_path):
     frame, _ = render_walk(0)
-    run("export", "blaze_aps", "blaze", "-o", tmp_path / "aps.onnx")
+    config, aps = tmp_path / "aps.py", "type='APSPoseEstimator', taper=True, wrap=False"
+    model = f"model = dict({aps}, test_cfg=dict(flip_test=False))"
+    config.write_text(f"_base_ = [{str(find_config('blaze'))!r}]\n{model}")
+    run("export", config, "blaze", "-o", tmp_path / "aps.onnx")
     place = (frame, np.array([FIRST_BOX], float), np.zeros(1), np.full((1, 23, 2), np.nan))
     stock, aps = (open_pose_model(model)(*place)[0] for model in ("blaze", tmp_path / "aps.onnx"))
     assert (

@@ -33,13 +33,14 @@ from sepose.loading.models import load_model
 from sepose.motion.media.footage import images_in
 from sepose.motion.media.images import IMAGE_SUFFIXES, read_photo
 from sepose.motion.protocols import Detector
+from sepose.shipped import DEFAULT_MODEL
 
 VERSION = 1
 MAX_PHOTOS = 1000
 DEFAULT_MODELS = (
-    Entry("stock", "blaze", "blaze"),
-    Entry("APS", "blaze_aps", "blaze"),
-    Entry("locked", "blaze_locked", "blaze"),
+    Entry("stock", DEFAULT_MODEL, DEFAULT_MODEL),
+    Entry("APS", f"{DEFAULT_MODEL}_aps", DEFAULT_MODEL),
+    Entry("locked", f"{DEFAULT_MODEL}_locked", DEFAULT_MODEL),
 )
 
 

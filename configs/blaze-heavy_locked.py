@@ -1,6 +1,6 @@
-"""`blaze` in a crop that is locked to the picture, as `sepose swap --steady` writes it."""
+"""The default model in a crop that is locked to the picture, as `sepose swap --steady` writes it."""
 
-_base_ = ["./blaze.py"]
+_base_ = ["./blaze-heavy.py"]
 
 _base_.val_dataloader.dataset.pipeline[-2].type = "LockedTopdownAffine"
 _base_.test_dataloader.dataset.pipeline[-2].type = "LockedTopdownAffine"
