@@ -1,4 +1,4 @@
-"""The default model in a crop that is locked to the picture, as `sepose swap --steady` writes it."""
+"""The default model in a crop locked to the picture, as `sepose swap --steady` writes it."""
 
 _base_ = ["./blaze-heavy.py"]
 
