@@ -10,7 +10,7 @@ import warnings
 from collections import Counter, OrderedDict
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NoReturn
 from unittest import mock
@@ -35,6 +35,20 @@ def apply() -> None:
     if TORCH_RESTRICTS_PICKLES:
         allowed = [(value, name) for name, value in _checkpoint_globals().items()]
         torch.serialization.add_safe_globals(list(allowed))
+
+
+@cache
+def mend_drawing() -> None:
+    """MMPose gives OpenCV a radius as an array of one, which newer NumPy will not make an int."""
+    from mmpose.visualization.opencv_backend_visualizer import OpencvBackendVisualizer
+
+    usual = OpencvBackendVisualizer.draw_circles
+
+    def draw_circles(self: Any, center: Any, radius: Any, *args: Any, **options: Any) -> Any:
+        radius = np.squeeze(radius) if self.backend == "opencv" else radius
+        return usual(self, center, radius, *args, **options)
+
+    OpencvBackendVisualizer.draw_circles = draw_circles
 
 
 def load_without_running_code(path: str | Path) -> Any:

@@ -47,6 +47,7 @@ class _ImportWatcher:
             modules, self.waiting = self.waiting, []
             for module in modules:
                 importlib.import_module(module)
+            importlib.import_module("sepose.compat").mend_drawing()
 
 
 _watcher = _ImportWatcher()

@@ -2,9 +2,11 @@ import importlib.machinery
 import importlib.util
 import sys
 
+import numpy as np
 import pytest
 import torch
 from mmcv import ops
+from mmpose.visualization import PoseLocalVisualizer
 
 from sepose import compat
 
@@ -34,3 +36,11 @@ def test_a_full_mmcv_is_left_alone(monkeypatch):
     )
     compat.apply()
     assert "mmcv._ext" not in sys.modules
+
+
+@pytest.mark.filterwarnings("error:Conversion of an array")  # which newer NumPy refuses
+def test_mmposes_visualizer_draws_a_joint_on_any_numpy():
+    visualizer = PoseLocalVisualizer()
+    visualizer.set_image(np.zeros((9, 9, 3), np.uint8))
+    visualizer.draw_circles(np.array([4, 4]), radius=np.array([2]), face_colors=(9, 9, 9))
+    assert visualizer.get_image()[4, :, 0].tolist() == [0, 0, 9, 9, 9, 9, 9, 0, 0]
