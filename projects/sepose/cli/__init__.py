@@ -9,6 +9,8 @@ COMMANDS = (
     "refine",
     "analyse",
     "analyze",
+    "review",
+    "share",
     "filter",
     "convert",
     "finetune",

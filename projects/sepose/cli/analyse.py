@@ -4,7 +4,8 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from pathlib import Path
 
-from sepose.cli.folders import add_results_arguments, for_each_folder
+from sepose.cli.folders import add_results_arguments, for_each_folder, require_one_clip
+from sepose.errors import InputError
 from sepose.motion.analysis.clip import Options
 from sepose.motion.analysis.events import ACTIVITIES
 from sepose.motion.jobs.workshop import KINDS, Workshop
@@ -16,6 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--person", type=int, metavar="N", help="analyse only this person")
     add("--capture-fps", type=float, metavar="FPS", help="the rate at which slow motion was filmed")
+    add("--against", type=Path, metavar="BEFORE", help="compare with these earlier results")
     add("--afresh", action="store_true", help="forget the options of the last analysis")
 
 
@@ -44,9 +46,13 @@ def options_from(options: Namespace, *besides: str) -> dict:
 
 
 def run(options: Namespace) -> None:
-    given = options_from(options)
+    asked = options_from(options)
+    before = options.against and Workshop(require_one_clip(options.against))
+    if before and options.results.exists() and before.is_of(Workshop(options.results)):
+        raise InputError(f"{options.against}: it cannot be compared with itself")
 
     def work(workshop: Workshop, path: Path) -> None:
+        given = asked | (workshop.against(before) if before else {})
         workshop.refresh([kind for kind in KINDS if kind != "analysis"])
         settings = given if options.afresh else workshop.options(given)
         if kept := [key for key in settings if key not in given]:

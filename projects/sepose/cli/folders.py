@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from sepose.errors import InputError
-from sepose.motion.jobs.index import follow_in_indexes, note_outcomes, write_index
+from sepose.motion.jobs.index import begin_index, follow_in_indexes, note_outcomes, write_index
 from sepose.motion.jobs.workshop import Workshop
 from sepose.motion.refining.filters import Smoothing
 from sepose.motion.results import folder as names
 from sepose.motion.results.exports import FORMATS
+from sepose.motion.results.source import require_source
 
 
 def add_results_arguments(parser: ArgumentParser) -> None:
@@ -20,6 +21,26 @@ def add_results_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--fps", type=float, help="the frame rate of another tool's keypoints")
     aside = f"make it again, even over files of yours, which are moved to {names.EARLIER}/"
     parser.add_argument("--overwrite", action="store_true", help=aside)
+
+
+def add_video_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("--video", type=Path, metavar="FILE", help="the source, if it has moved")
+
+
+def one_clip(options: Namespace) -> Path:
+    """`options.results`, unless that is not one clip's, or `options.video` is another's."""
+    path = require_one_clip(options.results)
+    if options.video:
+        require_source(options.video, names.read_record(names.table_in(path).parent))
+    return path
+
+
+def require_one_clip(path: Path) -> Path:
+    if (folders := names.results_folders(path)) != [path]:
+        raise InputError(f"{path}: it is a batch. Name one clip's folder, such as {folders[0]}")
+    if not (table := names.table_in(path)).is_file() or table.name != names.KEYPOINTS:
+        raise InputError(f"{path}: it is not a folder of results from sepose predict")
+    return path
 
 
 def add_export_arguments(parser: ArgumentParser, required: bool = False) -> None:
@@ -82,6 +103,8 @@ def for_each_folder(
         update_indexes(path)
         return
     with names.claiming(path):
+        if index:
+            begin_index(path, options.overwrite)
         outcomes = attempt_each(options.command, folders, claimed)
         end_batch(path, outcomes, index, options.overwrite, path, "folders")
 

@@ -12,6 +12,7 @@ from sepose.deploy.predictor import Predictor
 from sepose.errors import InputError
 from sepose.motion.inference.runtimes import RUNTIMES
 from sepose.motion.jobs.batch import inputs_in
+from sepose.motion.jobs.index import begin_index
 from sepose.motion.jobs.prediction import Job
 from sepose.motion.media.images import is_image, is_still
 from sepose.motion.results.folder import claiming
@@ -112,9 +113,10 @@ def _run_batch(job: Job, inputs: dict[Path, Path], options: Namespace) -> None:
         with claiming(inputs[source]):
             print(job.resume(predictor, source, inputs[source]))
 
+    if analysing := job.analysis is not None:
+        begin_index(options.output, job.overwrite)
     outcomes = folders.attempt_each(options.command, inputs, resume)
     by_folder = {inputs[source]: cause for source, cause in outcomes.items()}
-    analysing = job.analysis is not None
     folders.end_batch(options.output, by_folder, analysing, job.overwrite, options.input, "files")
 
 

@@ -1,4 +1,4 @@
-"""The two passes over a run's video: one for its flow, and one to draw on it."""
+"""The passes over a run's video: for its flow, to draw on it, and to copy it for a browser."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,7 +7,7 @@ import numpy as np
 from tqdm import tqdm
 
 from sepose.errors import InputError
-from sepose.motion.media.encoder import video_writer
+from sepose.motion.media.encoder import video_writer, within
 from sepose.motion.media.frames import Footage, Frame
 from sepose.motion.media.images import write_image
 from sepose.motion.refining.flow import FlowGatherer
@@ -18,10 +18,12 @@ from sepose.motion.results.source import open_video
 from sepose.motion.results.stored import Results
 from sepose.motion.track import Poses
 
+_PLAIN_SIDE = 1280
+
 
 def gather_flow(results: Results, video: Path) -> np.ndarray:
     gatherer, footage = FlowGatherer(), open_video(video, results.record)
-    for frame, people in _frames(results, video, footage, "Optical flow"):
+    for frame, people in frames_of(results, video, footage, "Optical flow"):
         gatherer.add(frame.number, frame.image, people)
     return gatherer.of(results.table)
 
@@ -44,7 +46,7 @@ def flow_if_possible(
 
 def draw_overlay(results: Results, video: Path, folder: Path) -> None:
     footage, start = open_video(video, results.record), None
-    frames = _frames(results, video, footage, "Overlay")
+    frames = frames_of(results, video, footage, "Overlay")
     drawn = ((f, draw_people(f.image, people, results.skeleton, f.number)) for f, people in frames)
     if footage.still:
         write_image(folder / names.OVERLAY_IMAGE, next(drawn)[1])
@@ -55,7 +57,16 @@ def draw_overlay(results: Results, video: Path, folder: Path) -> None:
             add_picture(picture, frame.time - start)
 
 
-def _frames(
+def write_plain_video(results: Results, video: Path, path: Path) -> None:
+    """The table's frames with nothing drawn on them, in a form that is quick to step through."""
+    footage, start = open_video(video, results.record), None
+    with video_writer(path, footage.fps, {"preset": "ultrafast", "g": "15"}, whole=True) as add:
+        for frame, _ in frames_of(results, video, footage, "Video"):
+            start = frame.time if start is None else start
+            add(within(frame.image, _PLAIN_SIDE), frame.time - start)
+
+
+def frames_of(
     results: Results, video: Path, footage: Footage, job: str
 ) -> Iterator[tuple[Frame, Poses]]:
     """Each of the table's frames with its people, unless `video` turns out to be another."""

@@ -28,6 +28,21 @@ def note_outcomes(batch: Path, outcomes: Mapping[Path, str | None], *places: Pat
         provenance.save()
 
 
+def begin_index(batch: Path, overwrite: bool = False) -> None:
+    """Before the clips are analysed, so that their reports can lead back to it."""
+    if not (batch / _PAGE).is_file():
+        write_index(batch, overwrite)
+
+
+def index_above(folder: Path) -> Path | None:
+    """The page of the nearest batch that holds a clip's folder."""
+    return next((batch / _PAGE for batch in folder.resolve().parents if _is_indexed(batch)), None)
+
+
+def _is_indexed(batch: Path) -> bool:
+    return (batch / _PAGE).is_file() and "index" in open_provenance(batch).stages
+
+
 def write_index(batch: Path, overwrite: bool = False) -> Path:
     """List every clip under `batch`, with its figures or the reason that it has none."""
     from sepose.motion.report import pages, tables  # slow to import
@@ -54,7 +69,7 @@ def follow_in_indexes(path: Path, claimed: bool = False) -> list[Path]:
     """Write again the index of each batch that holds `path`, and its own if that is `claimed`."""
     path, written = path.resolve(), []
     for batch in (*[path] * claimed, *path.parents):
-        if (batch / _PAGE).is_file() and "index" in open_provenance(batch).stages:
+        if _is_indexed(batch):
             try:
                 with ExitStack() as held:
                     if batch != path:

@@ -1,15 +1,18 @@
 """Making everything that comes from a table of keypoints, and keeping it up to date."""
 
 import json
+import os
 import warnings
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from sepose.errors import MALFORMED, InputError, blaming
+from sepose.motion.jobs.index import index_above
 from sepose.motion.refining.corrections import offer_template, read_corrections
 from sepose.motion.results import folder as names
 from sepose.motion.results.exports import export
@@ -19,11 +22,16 @@ from sepose.motion.results.source import find_video
 from sepose.motion.results.stored import Results
 from sepose.motion.results.table import as_stored
 
+if TYPE_CHECKING:
+    from sepose.motion.analysis.clip import Analysis
+    from sepose.motion.report.comparison import Comparison
+
 ANALYSIS_VERSION = 1
 FLOW = f"{names.REFINED}/flow.npy"
 # Each kind of stage comes after all that it can be made from.
 KINDS = ("refined", "filter", "export", "plots", "overlay", "analysis")
 _SHOW_THE_BEST = ("plots", "overlay", "analysis")
+_NOT_OPTIONS = ("raw", "against")  # settings of an analysis that `analyse` does not take
 
 
 class Workshop:
@@ -52,6 +60,8 @@ class Workshop:
         self.said: list[str] = []
         self._overwrite, self._video = overwrite, video
         self._tables: dict[str, Results] = {}
+        self._examined: tuple[Results, dict, Analysis] | None = None
+        self._earlier: dict[str, Workshop] = {}
 
     def results(self, table: str | None = None) -> Results:
         table = table or self.table
@@ -113,6 +123,62 @@ class Workshop:
         """Returns the report."""
         self._ask(names.ANALYSIS, "analysis", settings, again=True)
         return self.root / _beside(self.table, names.ANALYSIS, "report.html")
+
+    def examine(self, source: Results | None = None, settings: dict | None = None) -> "Analysis":
+        """Analyse in memory: by default the best keypoints, with the last analysis's options."""
+        from sepose.motion.analysis.clip import analyse
+        from sepose.motion.jobs.edits import edits_of
+
+        source = source or self.results(self.refined if self.has_refined() else None)
+        settings = self.options({}) if settings is None else settings
+        options = {k: v for k, v in settings.items() if v is not None and k not in _NOT_OPTIONS}
+        if not (self._examined and self._examined[0] is source and self._examined[1] == options):
+            # Corrections name people by their refined numbers.
+            lines = read_corrections(self.root) if "refined" in source.record else []
+            analysis = analyse(source, edits_of(lines, source.table), **options)
+            self._examined = source, options, analysis
+        return self._examined[2]
+
+    def is_of(self, other: "Workshop") -> bool:
+        return (self.root / self.table).resolve() == (other.root / other.table).resolve()
+
+    def against(self, before: "Workshop") -> dict:
+        """The option that compares an analysis with that of `before`, unless they are the same."""
+        if self.is_of(before):
+            return {}
+        path = (before.root / before.table).parent.resolve()
+        with suppress(ValueError):  # Windows has no way from one drive to another
+            path = Path(os.path.relpath(path, self.root.resolve()))
+        self._earlier[path.as_posix()] = before
+        before.as_baseline()
+        return {"against": path.as_posix()}
+
+    def as_baseline(self) -> "Analysis":
+        """What a later recording is compared with. It includes the latest corrections."""
+        stale = self.provenance.state(names.REFINED) is State.STALE
+        if stale or self._has_unapplied_corrections():
+            with names.claiming(self.root):
+                self.refresh(["refined"])
+        if not (analysis := self.examine()).people:
+            raise InputError(f"{self.root}: there is nobody in it to compare with")
+        return analysis
+
+    def comparison(self, analysis: "Analysis", settings: dict | None = None) -> "Comparison | None":
+        """With the results that `settings`, or else those of the last analysis, are against."""
+        from sepose.motion.report.comparison import Comparison
+        from sepose.motion.report.subject import Subject
+
+        against = (self.options({}) if settings is None else settings).get("against")
+        if not against or not analysis.people:
+            return None
+        try:
+            if against not in self._earlier:
+                self._earlier[against] = Workshop((self.root / against).resolve())
+            earlier = self._earlier[against].as_baseline()
+        except InputError as error:
+            warnings.warn(f"{self.root}: its comparison is left out. {error}", stacklevel=1)
+            return None
+        return Comparison(Subject.everybody(analysis)[0], Subject.everybody(earlier)[0])
 
     def refresh(self, kinds: Collection[str] = KINDS) -> None:
         """Make each stale stage again as it was last made, or say why that cannot be."""
@@ -255,13 +321,11 @@ class Workshop:
         draw_overlay(source, video, folder)
 
     def _write_analysis(self, source: Results, stage: Stage, folder: Path) -> None:
-        from sepose.motion.analysis.clip import analyse
         from sepose.motion.report.opensim import write_opensim
         from sepose.motion.report.pages import write_report
         from sepose.motion.report.tables import write_tables
 
-        options = {key: value for key, value in stage.settings.items() if key != "raw"}
-        analysis, folder = analyse(source, **options), folder / names.ANALYSIS
+        analysis, folder = self.examine(source, stage.settings), folder / names.ANALYSIS
         if not analysis.people:
             warnings.warn(f"{self.root}: there is nobody in it to analyse", stacklevel=1)
         stage.warnings = list(analysis.warnings)
@@ -272,7 +336,9 @@ class Workshop:
             json.dumps(facts | asdict(analysis.options), indent=2)
         )
         home = self.root / _beside(stage.table, names.ANALYSIS)
-        write_report(folder / "report.html", analysis, home)
+        if comparison := self.comparison(analysis, stage.settings):
+            comparison.write(folder / "changes.csv")
+        write_report(folder / "report.html", analysis, comparison, home, index_above(self.root))
 
 
 def _derived(source: Results, stage: Stage, flow: np.ndarray | None) -> Results:

@@ -24,16 +24,7 @@ def draw_people(
     for person, pose in people.items():
         if not (seen := ~np.isnan(pose[:, 0])).any():
             continue
-        points = np.round(np.nan_to_num(pose[:, :2]) * 2**_FRACTION_BITS).astype(int).tolist()
-        for a, b in skeleton.links:
-            if seen[a] and seen[b]:
-                across = {sides[a], sides[b]} == {"left", "right"}
-                colour = COLOURS[None if across else sides[a] or sides[b]]
-                cv2.line(image, points[a], points[b], colour, width, cv2.LINE_AA, _FRACTION_BITS)
-        radius = (width + 1) << _FRACTION_BITS
-        for joint in np.flatnonzero(seen):
-            colour = COLOURS[sides[joint]]
-            cv2.circle(image, points[joint], radius, colour, -1, cv2.LINE_AA, _FRACTION_BITS)
+        draw_skeleton(image, pose, skeleton, width)
         x, top = np.median(pose[seen, 0]), pose[seen, 1].min()
         _write(image, str(person), (round(x), round(max(top - 8 * width, 14 * width))), width)
     x, y = 5 * width, 16 * width
@@ -42,6 +33,21 @@ def draw_people(
     for side in ("left", "right"):
         x = _write(image, side, (x, y), width, side) if side in sides else x
     return image
+
+
+def draw_skeleton(image: np.ndarray, pose: np.ndarray, skeleton: Skeleton, width: int) -> None:
+    """In place, with lines of this `width`."""
+    seen, sides = ~np.isnan(pose[:, 0]), list(map(side_of, skeleton))
+    points = np.round(np.nan_to_num(pose[:, :2]) * 2**_FRACTION_BITS).astype(int).tolist()
+    for a, b in skeleton.links:
+        if seen[a] and seen[b]:
+            across = {sides[a], sides[b]} == {"left", "right"}
+            colour = COLOURS[None if across else sides[a] or sides[b]]
+            cv2.line(image, points[a], points[b], colour, width, cv2.LINE_AA, _FRACTION_BITS)
+    radius = (width + 1) << _FRACTION_BITS
+    for joint in np.flatnonzero(seen):
+        colour = COLOURS[sides[joint]]
+        cv2.circle(image, points[joint], radius, colour, -1, cv2.LINE_AA, _FRACTION_BITS)
 
 
 def _write(

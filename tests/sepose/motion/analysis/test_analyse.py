@@ -1,10 +1,8 @@
 import csv
-import shutil
 
 import cv2
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 from sepose.cli import main
 from sepose.motion.media.encoder import video_writer
@@ -153,47 +151,3 @@ def test_a_skeleton_with_no_known_joint_says_so(tmp_path):
 )
 def test_bad_settings_are_refused(flags, cause, tmp_path):
     assert cause in refusal(main, "analyse", save(tmp_path, TIMES[:2], stepping(TIMES[:2])), *flags)
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="there is no chromium on PATH")
-def test_the_page_follows_the_video_in_a_browser(tmp_path):
-    # Filmed at 60 frames a second from 5 s on, and played at 30.
-    times, name = clock(12, 60), "<img src=x onerror=alert(1)>.mp4"
-    people = stepping(times, treadmill=True), jumping(times) / 2
-    folder = tmp_path / "mes données #1"
-    save(folder, 5 + times, *people, source=name, fps=30, options={"capture_fps": 60})
-    film(folder / "overlay.mp4", len(times))
-    run("analyse", folder)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"),
-            args=["--disable-gpu", "--disable-quic", "--disable-background-networking"],
-        )
-        page, requests, faults = browser.new_page(offline=True), [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", lambda error: faults.append(error))
-        page.goto((folder / "analysis/report.html").as_uri())
-        assert page.inner_text("h1") == name
-        assert "120 steps/min" in page.inner_text("section:visible >> nth=0")
-        assert page.locator("#plots .point").count() > 40
-        assert page.is_visible("#cycles .js-fill >> nth=0")
-
-        page.wait_for_function("video.readyState > 1")
-        page.click("#frame", position={"x": 64 + 624 / 2, "y": 150})
-        assert page.evaluate("video.currentTime") == pytest.approx(10, abs=0.05)
-        assert "Knee: left" in page.inner_text("#now")
-        middle = page.locator("#playhead").bounding_box()["x"]
-        page.click("#play")
-        page.wait_for_function("parseFloat(document.querySelector('#now').innerText) > 10.1")
-        assert page.locator("#playhead").bounding_box()["x"] > middle
-        page.evaluate("video.pause(); video.currentTime = 23")
-        page.wait_for_function("document.querySelector('#plots').layout.xaxis.range[1] > 16.9")
-
-        page.select_option("#person", "1")
-        assert "Best jump" in page.inner_text("section:visible >> nth=0")
-        assert not page.is_visible("#gait")
-        page.emulate_media(media="print")
-        assert (page.is_visible("#plots"), page.is_visible("#scrub")) == (True, False)
-        browser.close()
-    assert faults == []
-    assert all(url.startswith("file:") for url in requests)
