@@ -17,7 +17,7 @@ from sepose.errors import InputError
 from sepose.files import digest
 from sepose.motion.jobs.refinement import describe
 from sepose.motion.jobs.workshop import Workshop
-from sepose.motion.media.clock import doubt_of_rates
+from sepose.motion.media.clock import doubt_of_rates, doubt_of_speeds
 from sepose.motion.media.footage import capture_rate, open_footage
 from sepose.motion.predictor import BasePredictor, PoseFrame, check_selection, in_real_time
 from sepose.motion.refining.corrections import read_corrections
@@ -157,7 +157,12 @@ class Job:
             who = "nobody" if self.person is None else f"no person {self.person}"
             hint = ". If they are there, give their --box" * (self.box is None)
             warnings.warn(f"{source}: {who} was found in it{hint}", stacklevel=1)
-        if not filmed and (doubt := doubt_of_rates(table.times, None)):
+        slowness = (filmed or footage.fps) / footage.fps
+        if (
+            doubt := doubt_of_speeds(table, slowness)
+            if filmed
+            else doubt_of_rates(table.times, None)
+        ):
             warnings.warn(f"{source}: {doubt}", stacklevel=1)
         if cuts:
             lone = self.box is not None or self.person is not None

@@ -5,8 +5,11 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from sepose.motion.track import Table
+
 _PART = 15  # frames, of which most must keep a rate for it to be more than dropped frames
 _OTHER_RATE = 1.7  # times as fast. Less is the rounding of timestamps
+_LAG = 4  # frames across which slow movement stands out from a model's jitter
 _HIGH_SPEED = 100  # frames a second
 
 
@@ -43,6 +46,28 @@ def doubt_of_rates(times: np.ndarray, capture_fps: float | None) -> str | None:
     return (
         f"{rates}. All are taken as filmed at {capture_fps:g}, which is wrong for a part that "
         "plays at normal speed. Choose the slow part with --start and --end"
+    )
+
+
+def doubt_of_speeds(table: Table, slowness: float) -> str | None:
+    """Why slow motion may not be in real time, though its rate is even.
+
+    Phones export it with a start at normal speed, which only the people's movement gives away.
+    """
+    points = max((t.points for t in table.tracks().values()), key=len, default=np.zeros(0))
+    if slowness < 2 or len(points) < 6 * _PART:
+        return None
+    sizes = (np.fmax.reduce(points, 1) - np.fmin.reduce(points, 1)).max(1)
+    moved = np.linalg.norm(points[_LAG:] - points[:-_LAG], axis=-1)
+    speeds = np.nan_to_num(moved / np.maximum(sizes[_LAG:, None], 1)).mean(1)
+    speeds = np.median(sliding_window_view(speeds, _PART), 1)
+    quarter = len(speeds) // 4
+    start, middle = speeds[: min(quarter, 2 * _PART)], speeds[quarter:-quarter]
+    if not start.max() > math.sqrt(slowness) * np.percentile(middle, 75):
+        return None
+    return (
+        "people move far faster at its start than in its middle. If only a part of it is in slow "
+        "motion, the rest is wrongly timed: choose that part with --start and --end"
     )
 
 

@@ -43,11 +43,11 @@ def read_deeplabcut(path: Path, fps: float) -> Table:
     sheet = Sheet(path, "scorer", kind)
     rows = iter(sheet)
     with blaming(path, f"it is not a {kind}", MALFORMED):
-        scored = any("likelihood" in map(str.lower, row) for row in itertools.islice(sheet, 4))
-        ours = SCORER in next(iter(sheet))
+        top = list(itertools.islice(sheet, 4))
+        scored, ours = any("likelihood" in map(str.lower, row) for row in top), SCORER in top[0]
         first, columns = deeplabcut_columns(rows, _COORDINATES[: 2 + scored])
     width = first + len(columns)
-    body = sheet.body(width, [0, *range(first, width)], needed=width - 1)
+    body = sheet.body(max(width, len(top[0])), [0, *range(first, width)], needed=width - 1)
     numbers, values = sheet.whole_numbers(body[0]).tolist(), body.to_numpy(np.float32)[:, 1:]
     if sheet.ends_mid_number():
         warnings.warn(f"{path}: it seems to be cut off, in its last line", stacklevel=1)
@@ -73,11 +73,13 @@ def deeplabcut_columns(
         header[row[0].lower()] = row
         if "coords" in header:
             break
+    if "coords" not in header or "bodyparts" not in header:
+        raise ValueError("its first column must begin with scorer, bodyparts and coords")
     axes = [axis.lower() for axis in header["coords"]]
     if "likelihood" in axes and "likelihood" not in wanted:
         raise ValueError("it has likelihoods, so it holds predictions. Give a CollectedData file")
-    filled = [place for place, axis in enumerate(axes) if axis]
-    first, last = filled[1], filled[-1] + 1
+    filled = [place for place, axis in enumerate(axes) if axis in (*_COORDINATES, "z")]
+    first, last = filled[0], filled[-1] + 1  # somebody may have added notes on either side
     names = header.get("individuals", [""] * last), header["bodyparts"], axes
     columns = list(zip(*(cells[first:last] for cells in names), strict=True))
     counts = Counter(columns)

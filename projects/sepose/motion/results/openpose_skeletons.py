@@ -117,6 +117,6 @@ def read_definition(path: Path) -> list[str]:
         while nodes:
             node = nodes.pop()
             nodes += node.get("children", [])
-            if isinstance(node.get("id"), int):
-                names[node["id"]] = str(node["name"])
+            if str(node.get("id")).isdecimal():
+                names[int(node["id"])] = str(node["name"])
         return [names.get(place, f"point_{place}") for place in range(min(max(names) + 1, 1000))]

@@ -4,7 +4,7 @@ OpenCV draws it, since Matplotlib takes as long over one as the pose model does 
 """
 
 import math
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -124,6 +124,7 @@ def _write(
     np.minimum(part, shade[: part.shape[0], : part.shape[1], None], out=part)
 
 
+@lru_cache(256)
 def _lettering(text: str, size: int) -> np.ndarray:
     font = _font(size)
     picture = Image.new("L", (math.ceil(font.getlength(text)) + 1, round(1.25 * size)), 255)

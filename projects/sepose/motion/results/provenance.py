@@ -67,7 +67,7 @@ class Provenance:
                 self._read(json.loads(path.read_bytes()))
 
     def _read(self, stored: dict) -> None:
-        if stored["version"] != VERSION:
+        if int(stored["version"]) != VERSION:
             path = self.root / PROVENANCE
             raise InputError(f"{path}: its version, {stored['version']}, needs a later SEPose")
         self.failures = {clip: str(cause) for clip, cause in stored["failures"].items()}

@@ -17,7 +17,7 @@ MAX_BYTES = 4 << 30
 _SEPARATORS = ",;\t|"
 _PREFACE_LINES = 20  # a title, or Excel's `sep=` line
 _LONGEST_LINE = 1 << 20
-_MISSING = ["", "NA", "#N/A", "nan", "NaN", "NAN"]
+_MISSING = ["", "NA", "N/A", "n/a", "#N/A", "nan", "NaN", "NAN", "None", "null"]
 _BOTH_MARKS = "the numbers hold both '.' and ','. Save it with no thousands separator"
 _LARGEST = 3e38  # that a 32-bit float holds
 

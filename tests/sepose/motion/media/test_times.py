@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
 
-from sepose.motion.media.clock import doubt_of_rates
+from sepose.motion.media.clock import doubt_of_rates, doubt_of_speeds
 from sepose.motion.media.footage import capture_rate, glimpses, open_footage
 from sepose.motion.media.images import write_image
 from sepose.motion.predictor import in_real_time
+from sepose.motion.skeleton import ATHLETE
+from sepose.motion.track import Table
+from tests.sepose.motion.analysis.people import stepping
 from tests.sepose.motion.jobs.clips import encode
 from tests.sepose.motion.media.test_awkward_media import PICTURE, gap, with_matrix
 
@@ -85,3 +88,12 @@ def test_slow_motion_whose_quick_part_may_have_lost_frames_is_doubted(tmp_path):
 def test_androids_tag_gives_the_rate_of_slow_motion(tag, rate, tmp_path):
     how = {"layout": {"movflags": "use_metadata_tags"}, "tags": {"com.android.capture.fps": tag}}
     assert capture_rate(encode(tmp_path / "a.mp4", counting(8), **how)) == rate
+
+
+@pytest.mark.parametrize(("quick", "doubted"), [(0, False), (30, True)])
+def test_an_even_rate_does_not_hide_a_start_at_normal_speed(quick, doubted):
+    filmed = np.r_[[1 / 30] * quick, [1 / 240] * 400].cumsum()
+    points = stepping(filmed) + np.random.default_rng(0).normal(0, 1, (len(filmed), 23, 2))
+    rows = np.arange(len(filmed))
+    table = Table(ATHLETE, rows, rows / 240, rows, 0 * rows, np.insert(points, 2, 1, -1))
+    assert bool(doubt_of_speeds(table, 8)) == doubted

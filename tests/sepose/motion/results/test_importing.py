@@ -59,6 +59,7 @@ def write_frames(folder, *frames):
     "resave",
     [
         str,
+        lambda text: text.replace("\n", ",checked\n").replace(",,,", ",n/a,N/A,None"),
         lambda text: "\ufeff" + text.replace("\n", ",\r\n\r\n"),
         lambda text: "sep=;\n" + text.replace(",", ";").replace(".", ","),
     ],
