@@ -12,6 +12,7 @@ from sepose.motion.skeleton import plain_name
 from sepose.motion.track import Table
 
 SWAP, BLANK = 1, 2  # bits that say what the user asked for a point
+_REACH = 0.15  # seconds on each side through which a moved joint draws its path along
 
 
 def apply_corrections(
@@ -64,6 +65,30 @@ def apply_corrections(
     keys = np.column_stack([table.frame_of, people])[order]
     first = np.diff(keys, axis=0, prepend=-1).any(1)
     return replace(table, person_of=people, poses=poses, marks=asked).rows(order[first])
+
+
+def anchored(times: np.ndarray, paths: np.ndarray, moved: np.ndarray) -> np.ndarray:
+    """(T, K, 2) `paths`, bent smoothly to pass through the points that were `moved`.
+
+    Pinning them while smoothing would only make a spike, since a path may turn sharply.
+    """
+    if np.isnan(moved).all():
+        return paths
+    from scipy.interpolate import PchipInterpolator  # slow to import
+
+    paths = paths.copy()
+    for joint in np.flatnonzero(~np.isnan(moved[..., 0]).all(0)):
+        offsets = moved[:, joint] - paths[:, joint]
+        if not (known := ~np.isnan(offsets[:, 0])).any():
+            continue
+        anchors = times[known]
+        apart = np.diff(anchors) > 2.01 * _REACH
+        ends = np.r_[anchors[np.r_[True, apart]] - _REACH, anchors[np.r_[apart, True]] + _REACH]
+        order = np.argsort(knots := np.r_[anchors, ends])
+        values = np.r_[offsets[known], np.zeros((len(ends), 2))]
+        bend = PchipInterpolator(knots[order], values[order], extrapolate=False)
+        paths[:, joint] += np.nan_to_num(bend(times))
+    return np.where(np.isnan(moved), paths, moved)
 
 
 def frames_in_span(table: Table, correction: Correction) -> np.ndarray:

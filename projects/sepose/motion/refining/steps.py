@@ -11,7 +11,7 @@ from sepose.motion.refining.corrections import Correction
 from sepose.motion.refining.feet import return_strays
 from sepose.motion.refining.joining import find_joins
 from sepose.motion.refining.judging import judge, moments_of
-from sepose.motion.refining.requests import BLANK, SWAP, apply_corrections
+from sepose.motion.refining.requests import BLANK, SWAP, anchored, apply_corrections
 from sepose.motion.refining.scales import body_sizes, confidences
 from sepose.motion.refining.settings import MAX_GAP, Settings
 from sepose.motion.refining.sides import find_swaps, paired_joints, swap_sides
@@ -102,10 +102,12 @@ def _refine_track(
     points, strays = return_strays(points, joints, sizes, settings)
     flow = np.where((blank | strays)[..., None], np.nan, flow)
     placed = ~np.isnan(track.poses[..., -1]) & ~blank
-    points[placed], flow[placed] = track.poses[placed, -2:], np.nan
+    added = placed & np.isnan(points[..., 0])
+    points[added], flow[added] = track.poses[added, -2:], np.nan
     seen = ~np.isnan(points[..., 0])
     sureness = confidences(scores[..., 0], seen) * np.where(strays, _GUESS, 1)
-    paths, outliers = smooth(times, points, sureness, flow, sizes, settings, placed)
+    paths, outliers = smooth(times, points, sureness, flow, sizes, settings, added)
+    paths = anchored(times, paths, track.poses[..., -2:])
     paths[blank] = np.nan
     moments += moments_of(track.times, placed.any(1), "you moved a joint", trust.CORRECTED)
     moments += moments_of(track.times, blank.any(1), "you removed a joint", trust.CORRECTED)

@@ -115,6 +115,20 @@ def test_a_moved_joint_stays_where_it_was_put_through_a_later_swap(correct):
     assert np.isnan(correct(f"{line}\nblank 0 {name} 40-41", {0: ONE})[0].points[40, knee]).all()
 
 
+def test_moved_joints_draw_the_frames_between_and_beside_them_along(correct):
+    wrong = ONE.copy()
+    wrong[38:47, WRIST, 1] += 20
+    lines = (
+        f"move 0 left wrist frame {f} to {x:.1f} {y:.1f}"
+        for f in (39, 45)
+        for x, y in [ONE[f, WRIST]]
+    )
+    before, after = (correct(text, {0: wrong})[0].points for text in ("", "\n".join(lines)))
+    errors = [np.abs(points - ONE)[39:46, WRIST, 1].max() for points in (before, after)]
+    assert errors[0] > 15 > 5 > errors[1]
+    np.testing.assert_array_equal(after[:34], before[:34])
+
+
 def test_the_templates_examples_are_inert_and_well_formed(tmp_path):
     for text, count in (
         (TEMPLATE, 0),
