@@ -22,6 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--modes", nargs="+", choices=ALL_MODES, default=MODES, help=f"default: {' '.join(MODES)}")
     add("--shifts", nargs="+", type=int, default=[1], metavar="S", help="default: 1")
     add("--no-curve", action="store_true", help="skip the curve's shifts of 1 to 8")
+    add("--no-photos", action="store_true", help="leave photos of people out of the page")
     add("--seed", type=int, default=0, help="of the noise in the modes that have any")
 
 
@@ -49,6 +50,7 @@ def run(options: Namespace) -> None:
         ee_options,
         options.people,
         options.overwrite,
+        photos=not options.no_photos,
     )
     print(f"\n{summary_table(report)}", *report["data"]["notes"])
     print(f"Wrote {options.output / 'compare.html'} and {options.output / 'compare.json'}")

@@ -49,12 +49,14 @@ def compare(
     ee_options: Mapping | None = None,
     people: int | None = None,
     overwrite: bool = False,
+    photos: bool = True,
 ) -> dict:
     """Write `compare.json` and `compare.html` in `folder`, and return what the JSON holds.
 
     Args:
         ee_options: as for `EquivarianceError`.
         people: measure EE on only this many, evenly spaced. Accuracy always uses everyone.
+        photos: whether the page shows the people who jitter most.
     """
     plan = EquivarianceError(**(ee_options or {}))
     require_people(people)
@@ -87,7 +89,7 @@ def compare(
     (folder / "compare.html").unlink(missing_ok=True)  # or a stop below would leave a stale page
     save_json(report, folder / "compare.json")
     column, worst = _most_jitter(measured)
-    animations = [animate_person(contenders, chosen[index]) for index in worst]
+    animations = [animate_person(contenders, chosen[index]) for index in worst if photos]
     save_page(report, animations, column, folder / "compare.html")
     return report
 
