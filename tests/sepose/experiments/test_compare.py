@@ -70,13 +70,15 @@ def test_the_page_is_self_contained_and_names_stay_text(compared):
     assert len(frames) == 4 * 2 * 9  # people, models and shifts
 
 
-def test_a_model_of_another_skeleton_is_noted(coco, checkpoint, tmp_path):
+def test_a_model_of_another_skeleton_is_noted_on_a_page_with_no_photos(coco, checkpoint, tmp_path):
     weights = read_checkpoint(checkpoint)["state_dict"]
     meta = {"dataset_meta": {"keypoint_id2name": {0: "nose", 1: "tail"}}}
     torch.save({"state_dict": weights, "meta": meta}, tmp_path / "cat.pth")
-    flags = ("--data-root", coco, "--modes", "subpixel", "-o", tmp_path)
+    flags = ("--data-root", coco, "--modes", "subpixel", "-o", tmp_path, "--no-photos")
     run("compare", "--model", "cat", "demo_stock", tmp_path / "cat.pth", *flags)
-    assert "its joint 1 is tail, not left_eye" in (tmp_path / "compare.html").read_text("utf-8")
+    page = (tmp_path / "compare.html").read_text("utf-8")
+    assert "its joint 1 is tail, not left_eye" in page
+    assert "image/jpeg" not in page
 
 
 def test_bad_input_is_named_before_the_run(compared, coco, checkpoint, tmp_path):

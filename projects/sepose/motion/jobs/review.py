@@ -1,6 +1,7 @@
 """Correcting a folder of results on its page. Each edit is a line of corrections.txt."""
 
 import re
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -39,6 +40,12 @@ def review(folder: Path, video: Path | None, on_ready: Callable[[str], object]) 
         film = raw.overlay
         if source := workshop.video():
             write_plain_video(raw, source, film := Path(scratch, VIDEO))
+        elif film:
+            warnings.warn(
+                f"{folder}: its video was not found, so the old skeletons of the overlay will show "
+                "beneath your edits. If it has moved, give --video",
+                stacklevel=1,
+            )
         server = Server(Review(folder, filmed=film is not None), film and film.resolve())
         on_ready(server.address)
         server.serve()

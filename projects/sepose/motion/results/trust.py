@@ -1,6 +1,7 @@
 """The report of how far refined results can be trusted."""
 
 import json
+import re
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, get_type_hints
@@ -62,12 +63,16 @@ def read_trust(folder: Path) -> Trust | None:
         if facts["version"] not in range(1, VERSION + 1):
             raise InputError(f"{path}: its version, {facts['version']}, needs a later SEPose")
         people = [
-            _typed(
-                PersonTrust, person | {"moments": [_typed(Moment, m) for m in person["moments"]]}
-            )
+            _typed(PersonTrust, person | {"moments": list(map(_moment, person["moments"]))})
             for person in facts["people"]
         ]
         return Trust(people, bool(facts["used_video"]), list(facts["warnings"]))
+
+
+def _moment(entries: dict) -> Moment:
+    """The first version tells by its reason alone that a moment was mended."""
+    mended = re.search("were exchanged$|^joined with", entries["reason"])
+    return _typed(Moment, {"kind": MENDED if mended else DOUBTFUL} | entries)
 
 
 def _typed(kind: Any, entries: dict) -> Any:

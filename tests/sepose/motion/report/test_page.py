@@ -98,6 +98,8 @@ def test_spans_are_told_apart_and_a_warning_is_only_its_own_persons(own_pair, vi
         {"start": start, "end": start + 0.1, "reason": "a cause", "kind": kind}
         for kind, start in kinds.items()
     ]
+    released = {"start": 1, "end": 1, "reason": "left and right legs were exchanged"}
+    trust["people"][1]["moments"] = [released]
     trust["people"][1]["warnings"] = ["The other is lost."]
     path.write_text(json.dumps(trust))
     run("analyse", own_pair / "refined", "--overwrite")
@@ -108,6 +110,7 @@ def test_spans_are_told_apart_and_a_warning_is_only_its_own_persons(own_pair, vi
     assert "The other is lost." not in page.inner_text("body")
     page.select_option("#person", "1")
     assert "The other is lost." in page.inner_text("body")
+    assert page.get_attribute(".chosen [data-kind]", "data-kind") == "mended"
 
 
 def test_a_missing_video_and_a_photo_are_explained(pair, tmp_path, visit):
