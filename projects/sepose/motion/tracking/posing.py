@@ -9,7 +9,6 @@ from sepose.motion.framing import box_of_axis
 from sepose.motion.protocols import FramingModel, PoseModel
 from sepose.motion.tracking import boxes
 from sepose.motion.tracking.crops import AxisCrop, HeldCrop, PoseCrop, limb_places
-from sepose.motion.tracking.feet import with_feet_on_their_legs
 from sepose.motion.tracking.settings import TrackerSettings
 from sepose.motion.tracking.target import Target
 
@@ -83,11 +82,7 @@ class Poser:
             track.pose = np.where(np.isfinite(pose).all(1, keepdims=True), pose, nowhere)
 
     def _poses(self, tracks: Sequence[Target], image: np.ndarray) -> Iterable[np.ndarray]:
-        poses = self.model(image, *_crops(tracks), np.array([t.expected for t in tracks]))
-        if not self.tuned.hold:
-            return poses
-        given = np.where(np.isfinite(poses).all(2, keepdims=True), poses, np.nan)
-        return (with_feet_on_their_legs(pose, self.model.skeleton) for pose in given)
+        return self.model(image, *_crops(tracks), np.array([t.expected for t in tracks]))
 
 
 class SelfFramingPoser(Poser):
