@@ -79,9 +79,7 @@ def for_each_folder(
     from sepose.motion.results.importing import as_results, sources_in  # pandas is slow to import
 
     path, video = options.results, getattr(options, "video", None)
-    sources = sources_in(path)
-    if sources and options.fps is None and not any(map(Path.exists, sources)):
-        raise InputError(f"{path}: its tables' frames have no times. Give their rate with --fps")
+    sources = sources_in(path, options.fps)
     if not sources:
         path = as_results(path, options.fps, options.overwrite)
     folders = sorted({*names.results_folders(path), *sources} - ({path} if sources else set()))
@@ -89,7 +87,7 @@ def for_each_folder(
         raise InputError(f"{path}: it is a batch, and --video is for one folder")
 
     def claimed(folder: Path) -> None:
-        if folder in sources and (options.fps is not None or not folder.exists()):
+        if folder in sources:
             as_results(sources[folder], options.fps, options.overwrite)
         with names.claiming(names.table_in(folder).parent):
             workshop = Workshop(folder, options.overwrite, video)

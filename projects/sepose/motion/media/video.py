@@ -72,8 +72,10 @@ def video_glimpses(
                 if not isinstance(frame, av.FFmpegError):
                     ticks = _ticks(container, frame)
                     origin = ticks if origin is None else origin
-                    stamped = None not in (ticks, origin)
-                    time = float((ticks - origin) * stream.time_base) if stamped else time + 1 / fps
+                    if ticks is None or origin is None:
+                        time += 1 / fps
+                    else:
+                        time = float((ticks - origin) * stream.time_base)
                     yield time, frame
 
         def first_from(moment: float) -> tuple[float, Any] | None:

@@ -12,6 +12,7 @@ from sepose.files import replacing
 _AXES = 1000 * np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])  # from Y up to Z up
 _EVENTS = {"strike": "Foot Strike", "lift_off": "Foot Off"}
 _MOST = 255  # markers or events, since the format counts them in a byte
+_MOST_MISSING = 100_000  # frames, each of which takes as much room as one that was filmed
 _LONGEST_LABEL = 32
 _BRIDGE = 0.1  # seconds between frames, across which a marker is interpolated
 
@@ -24,8 +25,13 @@ def write_c3d(
     events: Sequence[tuple[float, str, str]],
 ) -> None:
     """(T, 3) metres with Y up, by name, and each event's time, side and kind."""
+    if (times[-1] - times[0]) * fps > len(times) + _MOST_MISSING:
+        warnings.warn(
+            f"{path.name} is not written, as most of its frames are missing", stacklevel=1
+        )
+        return
     names = list(markers)[:_MOST]
-    first = round(times[0] * fps)
+    first = round(times[0] * fps) if times[-1] * fps < 2**16 - 2 else 0  # as its header allows
     points = _at_one_rate(times, fps, np.stack([markers[name] for name in names], 1) @ _AXES)
     rows = np.zeros((*points.shape[:2], 5), np.float32)
     rows[..., :3] = np.nan_to_num(points)

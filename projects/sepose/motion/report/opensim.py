@@ -45,7 +45,7 @@ def write_opensim(folder: Path, analysis: Analysis) -> None:
         points = found.metres if deep else _with_width(found, skeleton, fps)
         points, heading = _facing_forward(points, skeleton)
         markers = dict(zip(marker_names(skeleton), points.swapaxes(0, 1), strict=True))
-        markers[TRUNK_MARKER] = np.mean(_sides(points, skeleton, "shoulder"), 0)
+        markers.setdefault(TRUNK_MARKER, np.mean(_sides(points, skeleton, "shoulder"), 0))
         write_markers(folder, name, times, fps, markers)
         hips = _sides(points, skeleton, "hip")  # of which one may stand for both
         pelvis = _pelvis(found, (np.fmin(*hips) + np.fmax(*hips)) / 2, heading)

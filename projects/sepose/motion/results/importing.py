@@ -13,6 +13,7 @@ from sepose.motion.results.provenance import Stage, noting
 from sepose.motion.results.stored import Results
 from sepose.motion.skeleton import SIDES, Skeleton, marker_name
 
+_NO_TIMES = "its frames have no times. Give their rate with --fps"
 _LISTED = 12  # names
 
 
@@ -53,15 +54,26 @@ def as_results(path: Path, fps: float | None, overwrite: bool = False) -> Path:
     return folder
 
 
-def sources_in(batch: Path) -> dict[Path, Path]:
-    """Other tools' keypoints at any depth in a folder, each by the folder for its results."""
+def sources_in(batch: Path, fps: float | None) -> dict[Path, Path]:
+    """Other tools' keypoints at any depth in a folder, each by the folder for its results.
+
+    There are none without `fps`, so a batch then has only those that were imported before.
+    """
     sources: dict[Path, Path] = {}
     for source in _sources(batch):
         if (other := sources.setdefault(_folder_for(source), source)) != source:
             raise InputError(
                 f"{source}: its results would replace those of {other.name}. Rename it"
             )
-    return sources
+    if fps is not None:
+        return sources
+    if new := [source for folder, source in sources.items() if not folder.exists()]:
+        if names.results_folders(batch) == [batch]:
+            raise InputError(f"{new[0]}: {_NO_TIMES}")
+        warnings.warn(
+            f"{batch}: skipping {len(new)}, such as {new[0].name}, as {_NO_TIMES}", stacklevel=1
+        )
+    return {}
 
 
 def _sources(folder: Path) -> list[Path]:
@@ -94,7 +106,7 @@ def _read_foreign(path: Path, fps: float | None) -> Results | None:
             )
         return None
     if fps is None or not 0 < fps < math.inf:
-        raise InputError(f"{path}: its frames have no times. Give their rate with --fps")
+        raise InputError(f"{path}: {_NO_TIMES}")
     path = path if path.name not in ("", "..") else path.resolve()
     with noting(path.parent) as said:
         table = (read_openpose if path.is_dir() else read_deeplabcut)(path, fps)

@@ -197,9 +197,11 @@ def test_a_folder_of_other_tools_files_is_a_batch(tmp_path, capsys):
         (tmp_path / name).write_text(text)
     command = ("convert", tmp_path, "--export", "dlc")
     assert "--fps" in refusal(main, *command)
-    for flags in (("--fps", 10), ("--fps", 10), ()):
-        assert "1 of its 3" in refusal(main, *command, *flags)
+    for _ in range(2):
+        assert "1 of its 3" in refusal(main, *command, "--fps", 10)
         assert "b.CSV" in capsys.readouterr().err
+    with pytest.warns(UserWarning, match="skipping 1, such as b.CSV"):
+        run(*command)
     made = [path.parent.relative_to(tmp_path) for path in tmp_path.rglob("deeplabcut.csv")]
     assert sorted(path.as_posix() for path in made) == ["a_sepose", "day 2/c_sepose"]
     (tmp_path / "b.CSV").write_text(DEEPLABCUT)
