@@ -1,98 +1,120 @@
-"""Knee and hip angle error, from video to angle, against motion capture.
+"""Knee and hip flexion, from video to angle, against motion capture in 3D.
 
-    python benchmarks/angles.py PARKOUR_FOLDER NAME=BATCH [NAME=BATCH ...]
+    python benchmarks/angles.py TRUTH_FOLDER NAME=BATCH [NAME=BATCH ...] [--flat]
 
-Each batch has a folder of results for each clip, named as the clip is, from any model. A batch
-that has been refined gets two rows. The person scored is the one who is most often near the truth.
-The truth is the same angle from the markers as the camera saw them, and the markers' angle in 3D
-shows what one camera loses. The cameras were fitted to MediaPipe's points, which favours it.
+The truth is a .npz for each clip, with `names`, `valid`, pixels `xy` and metres `xyz`. Each batch
+has a folder of results for each clip, named as the clip is, from any model. Refined keypoints are
+used where there are some. The person scored is the one who is most often near the truth.
+
+The true angle is that of the same three points: hip, knee and ankle, or shoulder, hip and knee. It
+has no sign, so ours is compared without its own. It also holds any sideways bend, which flexion
+leaves out, and that counts against us. So the hip is also compared, with its sign, with the
+markers' flexion in their own plane. Each frame is put under the view that we take it to have.
 """
 
 from argparse import ArgumentParser
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from sepose.motion.analysis.angles import angles
-from sepose.motion.analysis.body import Body, length
+from sepose.motion.analysis.body import END_ON, OBLIQUE, Body
+from sepose.motion.analysis.findings import examine
+from sepose.motion.analysis.signals import dot, length, unit
 from sepose.motion.results.folder import KEYPOINTS, REFINED
 from sepose.motion.results.stored import Results
 from sepose.motion.skeleton import SIDES, plain_name
 
-JOINTS = ("knee", "hip")
+POINTS = {"knee": ("hip", "knee", "ankle"), "hip": ("shoulder", "hip", "knee")}
+MEASURES = (*POINTS, "hip in its plane")
 
 
-def true_body(clip: dict) -> Body:
-    seen = clip["valid"].reshape(len(clip["xy"]), -1, 1)
-    points = np.where(seen, clip["xy"], np.nan)
-    return Body(np.arange(len(points)) / 25, clip["names"].tolist(), points)
+def true_angle(clip: dict, side: str, joint: str) -> np.ndarray:
+    xyz = np.where(clip["valid"].reshape(len(clip["xyz"]), -1, 1), clip["xyz"], np.nan)
+    named = dict(zip(map(plain_name, clip["names"]), xyz.swapaxes(0, 1), strict=True))
+    if joint not in POINTS:
+        up = sum(named[f"{one}_shoulder"] - named[f"{one}_hip"] for one in SIDES)
+        ahead = np.cross(named["left_hip"] - named["right_hip"], up)
+        thigh = named[f"{side}_knee"] - named[f"{side}_hip"]
+        return np.degrees(np.arctan2(dot(thigh, unit(ahead)), -dot(thigh, unit(up))))
+    upper, lower = np.diff([named[f"{side}_{part}"] for part in POINTS[joint]], axis=0)
+    return np.degrees(np.arctan2(length(np.cross(upper, lower)), dot(upper, lower)))
 
 
-def found_body(folder: Path, truth: Body) -> Body | None:
-    if not (folder / KEYPOINTS).is_file():
-        return None
-    table, bodies = Results.read(folder).table, []
+def found_body(results: Results, clip: dict, flat: bool = False) -> Body | None:
+    """With a frame for each of the truth's."""
+    table, count, bodies = results.table, len(clip["xy"]), []
+    times = np.arange(count) / results.record.get("fps", 25)
+    truth = Body(times, clip["names"].tolist(), clip["xy"])
     for track in table.tracks().values():
-        points = np.full((len(truth.times), len(table.skeleton), 2), np.nan)
-        numbers = table.numbers[track.frames]
-        points[numbers[numbers < len(points)]] = track.points[numbers < len(points)]
-        bodies.append(Body(truth.times, table.skeleton, points))
+        poses, numbers = (
+            np.full((count, *track.poses.shape[1:]), np.nan),
+            table.numbers[track.frames],
+        )
+        poses[numbers[numbers < count]] = track.poses[numbers < count]
+        points = poses[..., :2] if flat else np.delete(poses, 2, -1)
+        bodies.append(
+            replace(truth, joints=table.skeleton, points=points, size=results.record.get("size"))
+        )
 
     def near(body: Body) -> int:
-        gaps = [length(body.middle(part) - truth.middle(part)) for part in ("hip", "knee", "ankle")]
+        gaps = [length((body.middle(part) - truth.middle(part))[:, :2]) for part in POINTS["knee"]]
         return int((np.array(gaps) < truth.leg / 4).sum())
 
     return max(bodies, key=near, default=None)
 
 
-def knees_in_3d(clip: dict) -> dict[str, np.ndarray]:
-    xyz = dict(zip(map(plain_name, clip["names"]), clip["xyz"].swapaxes(0, 1), strict=True))
-    knees = {}
-    for side in SIDES:
-        thigh, shank = np.diff([xyz[f"{side}_{part}"] for part in ("hip", "knee", "ankle")], axis=0)
-        sine = np.linalg.norm(np.cross(thigh, shank), axis=1)
-        knees[f"{side}_knee"] = np.degrees(np.arctan2(sine, (thigh * shank).sum(1)))
-    return knees
+def scored(results: Results, clip: dict, flat: bool = False) -> pd.DataFrame:
+    """The `joint`, `view` and `error` of each true angle. The error is NaN where none is given."""
+    body = found_body(results, clip, flat)
+    found, turn = (examine(body).angles, np.abs(body.turn)) if body else ({}, 0)
+    view = np.select([turn < OBLIQUE, turn < END_ON], ["side", "oblique"], "front or rear")
+    tables = []
+    for joint in MEASURES:
+        for side in SIDES:
+            true = true_angle(clip, side, joint)
+            ours = found.get(f"{side}_{joint.split()[0]}", np.nan)
+            errors = (np.abs(ours) if joint in POINTS else ours) - true
+            columns = {"joint": joint, "view": view if body else "side", "error": errors}
+            tables.append(pd.DataFrame(columns)[~np.isnan(true)])
+    return pd.concat(tables)
 
 
-def row(name: str, found: list[dict], true: list[dict]) -> str:
+def errors_of_angles(folder: Path, truth: Path) -> dict[str, np.ndarray]:
+    """Degrees by joint, for the table in one folder of results. NaN is withheld."""
+    table = scored(Results.read(folder), dict(np.load(truth)))
+    return {joint: table["error"][table["joint"] == joint].to_numpy() for joint in POINTS}
+
+
+def row(name: str, table: pd.DataFrame) -> str:
     cells = [name]
-    for joint in JOINTS:
-        errors = np.concatenate(
-            [
-                (ours.get(key, np.nan) - theirs[key])[~np.isnan(theirs[key])]
-                for ours, theirs in zip(found, true, strict=True)
-                for key in (f"{side}_{joint}" for side in SIDES)
-                if key in theirs
-            ]
-        )
-        given = np.abs(errors[~np.isnan(errors)])
-        if len(given) == 0:
-            cells += ["", "", ""]
-            continue
-        cells += [f"{given.mean():.1f} / {np.median(given):.1f}", f"{np.nanmedian(errors):+.1f}"]
-        cells.append(f"{len(given) / len(errors):.0%}")
+    for joint in MEASURES:
+        errors = table["error"][table["joint"] == joint]
+        sizes = f"{errors.abs().mean():.1f} / {errors.abs().median():.1f}"
+        cells += [sizes, f"{errors.median():+.1f}", f"{errors.notna().mean():.0%} of {len(errors)}"]
     return f"| {' | '.join(cells)} |"
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("parkour", type=Path)
+    parser.add_argument("truth", type=Path)
     parser.add_argument("batches", nargs="+", metavar="NAME=BATCH")
+    parser.add_argument("--flat", action="store_true", help="leave out the model's depth")
     options = parser.parse_args()
-    clips = {path.stem: dict(np.load(path)) for path in sorted(options.parkour.glob("*.npz"))}
-    truths = {name: true_body(clip) for name, clip in clips.items()}
-    true = list(map(angles, truths.values()))
-    titles = (f"{joint.title()} error, mean / median ° | Bias | Given" for joint in JOINTS)
-    print(f"| Keypoints | {' | '.join(titles)} |\n|---|{'--:|' * 6}")
+    titles = (f"{joint.capitalize()}, mean / median ° | Bias | Given" for joint in MEASURES)
+    print(f"| Keypoints | {' | '.join(titles)} |\n|---|{'--:|' * 9}")
     for name, _, batch in (pair.partition("=") for pair in options.batches):
-        for title, within in ((name, "."), (f"{name}, refined", REFINED)):
-            bodies = [found_body(Path(batch, clip, within), truths[clip]) for clip in clips]
-            if any(bodies):
-                print(row(title, [angles(body) if body else {} for body in bodies], true))
-            elif within == ".":
-                parser.error(f"{batch} has no results for these clips")
-    print(row("The markers' angle in 3D", list(map(knees_in_3d, clips.values())), true))
+        tables = {}
+        for path in sorted(options.truth.glob("*.npz")):
+            folders = [Path(batch, path.stem, within) for within in (REFINED, ".")]
+            if folder := next((one for one in folders if (one / KEYPOINTS).is_file()), None):
+                tables[path.stem] = scored(Results.read(folder), dict(np.load(path)), options.flat)
+        if not tables:
+            parser.error(f"{batch} has no results for these clips")
+        whole = pd.concat(tables.values())
+        for part, table in [("all", whole), *whole.groupby("view"), *tables.items()]:
+            print(row(f"{name}, {part}", table))
 
 
 if __name__ == "__main__":

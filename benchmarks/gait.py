@@ -1,10 +1,11 @@
 """Foot events, jump height and knee angle against force plates and markers.
 
-    python benchmarks/gait.py FOLDER [--noise 1] [--fps 30] [--refine] [--no-feet]
+    python benchmarks/gait.py FOLDER [--noise 1] [--fps 30] [--refine] [--no-feet] [--yaw 45]
 
 FOLDER holds one .npz a trial: `time`, `xyz` in metres with X forward and Y up, `names`, `activity`
 and `contacts` (side, strike, lift-off). Each is projected to a side view from both sides, so the
-keypoints are synthetic, and the motion is real. The rules were chosen on the same 13 trials.
+keypoints are synthetic, and the motion is real. With --yaw, a camera 6 m away sees it from that
+much toward the front, and toward the back. The rules were chosen on the same 13 trials.
 """
 
 from argparse import ArgumentParser, Namespace
@@ -13,11 +14,13 @@ from pathlib import Path
 
 import numpy as np
 from scipy.interpolate import interp1d
+from scipy.spatial.transform import Rotation
 
 from sepose.motion.analysis.angles import angles
 from sepose.motion.analysis.body import Body
-from sepose.motion.analysis.events import LIFT_OFF, STRIKE, find_movement
+from sepose.motion.analysis.events import find_movement
 from sepose.motion.analysis.jumps import GRAVITY
+from sepose.motion.analysis.steps import LIFT_OFF, STRIKE
 from sepose.motion.skeleton import SIDES, Skeleton
 from sepose.motion.track import Table
 
@@ -26,16 +29,24 @@ MATCH = 0.15  # seconds within which an event counts as found
 EDGE = 0.1  # seconds at each end of a trial, in which there are too few frames to find one
 
 
+def seen_from(xyz: np.ndarray, degrees: float) -> np.ndarray:
+    """(T, K, 2) pixels, in perspective, of a trial that is turned about its middle."""
+    turn = Rotation.from_euler("y", degrees, degrees=True).as_matrix()
+    points = (xyz - np.nanmean(xyz, (0, 1)) * [1, 0, 1]) @ turn.T - [0, 1.3, 0]
+    return 1000 + points[..., :2] * [1, -1] * PIXELS_A_METRE / (1 - points[..., 2:] / 6)
+
+
 def filmed(
     trial: dict, direction: int, options: Namespace, random: np.random.Generator
 ) -> tuple[Body, Body]:
     """The trial as a camera and a model would give it, and the same with no noise."""
     start = trial["time"][0] + random.uniform(0, 1 / options.fps)
     times = np.arange(start, trial["time"][-1], 1 / options.fps)
-    clean = interp1d(trial["time"], trial["xyz"], axis=0)(times)[..., :2]
-    clean = 1000 + clean * [direction, -1] * PIXELS_A_METRE
+    xyz = interp1d(trial["time"], trial["xyz"], axis=0)(times)
+    clean = 1000 + xyz[..., :2] * [direction, -1] * PIXELS_A_METRE
+    seen = seen_from(xyz, 90 - 90 * direction - options.yaw) if options.yaw else clean
     names = trial["names"].tolist()
-    noisy = clean + random.normal(0, options.noise, clean.shape)
+    noisy = seen + random.normal(0, options.noise, clean.shape)
     noisy[random.random(clean.shape[:2]) < options.missing] = np.nan
     if options.no_feet:
         noisy[:, [name.endswith(("heel", "toe")) for name in names]] = np.nan
@@ -54,7 +65,7 @@ def filmed(
 def three_point_knee(body: Body, side: str) -> np.ndarray:
     """Worked apart from the product: flexion for somebody who faces the picture's right."""
     thigh, shank = (
-        body.segment(side, *ends) @ [1, 1j] for ends in (("hip", "knee"), ("knee", "ankle"))
+        body.segment(side, *ends) @ [1, 1j, 0] for ends in (("hip", "knee"), ("knee", "ankle"))
     )
     return np.angle(thigh / shank, deg=True)
 
@@ -63,7 +74,7 @@ def score(trial: dict, direction: int, body: Body, clean: Body, scores: dict) ->
     activity = str(trial["activity"]) if trial["activity"] in ("walk", "run") else "jump"
     movement, found_angles = find_movement(body), angles(body)
     events = movement.events()
-    scores[activity, "activity right, %"].append(100 * (movement.activity == activity))
+    scores[activity, "activity right, %"].append(100 * (movement.activities == [activity]))
     for side, *moments in trial["contacts"]:
         for kind, true in zip((STRIKE, LIFT_OFF), moments, strict=True):
             if body.times[0] + EDGE < true < body.times[-1] - EDGE:
@@ -106,6 +117,7 @@ def main() -> None:
     parser.add_argument("--missing", type=float, default=0, help="the share of points to drop")
     parser.add_argument("--refine", action="store_true", help="refine the keypoints first")
     parser.add_argument("--no-feet", action="store_true", help="drop heels and toes")
+    parser.add_argument("--yaw", type=float, default=0, help="degrees from a side view")
     parser.add_argument("--seeds", type=int, default=5)
     options = parser.parse_args()
     random, scores = np.random.default_rng(0), defaultdict(list)

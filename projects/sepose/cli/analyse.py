@@ -1,13 +1,12 @@
-"""Find angles, steps and jumps in the results of `sepose predict`, and show them on one page."""
+"""Find angles, steps, jumps and repetitions in the results of `sepose predict`, with a page."""
 
 from argparse import ArgumentParser, Namespace
-from dataclasses import fields
+from dataclasses import asdict, fields
 from pathlib import Path
 
 from sepose.cli.folders import add_results_arguments, for_each_folder, require_one_clip
 from sepose.errors import InputError
-from sepose.motion.analysis.clip import Options
-from sepose.motion.analysis.events import ACTIVITIES
+from sepose.motion.analysis.options import ACTIVITIES, Options
 from sepose.motion.jobs.workshop import KINDS, Workshop
 
 
@@ -27,22 +26,25 @@ def add_analysis_arguments(parser: ArgumentParser) -> None:
         "--activity", type=str.lower, choices=ACTIVITIES, help="by default, it is found"
     )
     add_scale = parser.add_mutually_exclusive_group().add_argument
-    add_scale("--height", type=float, metavar="METRES", help="the main person's, for a scale")
+    add_scale("--height", help="the main person's, for a scale: 1.75 (metres), 175cm or 5ft9")
     add_scale(
         "--ruler",
-        type=float,
         nargs=5,
-        metavar=("X1", "Y1", "X2", "Y2", "METRES"),
-        help="two pixels on the person's path and the distance between them, for a scale",
+        metavar=("X1", "Y1", "X2", "Y2", "LENGTH"),
+        help="two pixels on the person's path and the distance between them, in metres or as 50cm",
     )
 
 
 def options_from(options: Namespace, *besides: str) -> dict:
     """The options of an analysis that were given, once they are found to be sound."""
     given = {field.name: getattr(options, field.name, None) for field in fields(Options)}
-    given = {key: value for key, value in given.items() if value is not None and key not in besides}
-    Options(**given)
-    return given
+    sound = asdict(Options.of(**{key: value for key, value in given.items() if key not in besides}))
+    return {key: value for key, value in sound.items() if value is not None}
+
+
+def for_a_batch(given: dict) -> dict:
+    """Those options, for several clips that may be of several people."""
+    return given | ({"shared_height": True} if "height" in given else {})
 
 
 def run(options: Namespace) -> None:
@@ -54,8 +56,9 @@ def run(options: Namespace) -> None:
     def work(workshop: Workshop, path: Path) -> None:
         given = asked | (workshop.against(before) if before else {})
         workshop.refresh([kind for kind in KINDS if kind != "analysis"])
-        settings = given if options.afresh else workshop.options(given)
-        if kept := [key for key in settings if key not in given]:
+        own = for_a_batch(given) if options.several else given
+        settings = own if options.afresh else workshop.options(own)
+        if kept := [key for key in settings if key not in {*own, "shared_height"}]:
             flags = (f"--{key.replace('_', '-')} {settings[key]}" for key in kept)
             print(f"Keeping {', '.join(flags)} from the last analysis. --afresh forgets that")
         print("Wrote", workshop.analyse(**settings | ({"raw": True} if path.is_file() else {})))

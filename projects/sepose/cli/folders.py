@@ -83,7 +83,8 @@ def for_each_folder(
     if not sources:
         path = as_results(path, options.fps, options.overwrite)
     folders = sorted({*names.results_folders(path), *sources} - ({path} if sources else set()))
-    if video and len(folders) > 1:
+    options.several = len(folders) > 1
+    if video and options.several:
         raise InputError(f"{path}: it is a batch, and --video is for one folder")
 
     def claimed(folder: Path) -> None:

@@ -2,12 +2,13 @@
 
 import math
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 
 from sepose.cli import folders
-from sepose.cli.analyse import add_analysis_arguments, options_from
+from sepose.cli.analyse import add_analysis_arguments, for_a_batch, options_from
 from sepose.deploy.predictor import Predictor
 from sepose.errors import InputError
 from sepose.motion.inference.runtimes import RUNTIMES
@@ -108,6 +109,8 @@ def run(options: Namespace) -> None:
 
 def _run_batch(job: Job, inputs: dict[Path, Path], options: Namespace) -> None:
     predictor = _predictor(options)
+    if job.analysis and len(inputs) > 1:
+        job = replace(job, analysis=for_a_batch(job.analysis))
 
     def resume(source: Path) -> None:
         with claiming(inputs[source]):

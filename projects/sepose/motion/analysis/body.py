@@ -1,17 +1,22 @@
 """One person's joints by name, with their size and the way that they face."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from sepose.motion.analysis.signals import (
+    blurred,
     bridged,
+    dot,
+    length,
     mean_of_known,
     median_of_known,
     rolling_median,
     turn_between,
+    unit,
     velocity,
     without_short_gaps,
 )
@@ -19,82 +24,130 @@ from sepose.motion.media.clock import frame_rate
 from sepose.motion.skeleton import SIDES, plain_name
 
 # Shares of a person's height, from Winter's tables. Widths are between keypoints, not bones.
-LEG, TRUNK = 0.491, 0.288
+LEG, TRUNK, _ARM = 0.491, 0.288, 0.332
 _WIDTHS = {"shoulder": 0.2, "hip": 0.12}
 # The share of its width that a body shows: the sine of its turn from a true side view.
-OBLIQUE, SIDE_VIEW, FRONT_VIEW = 0.45, 0.7, 0.8
+OBLIQUE, SIDE_VIEW, FRONT_VIEW, END_ON = 0.45, 0.7, 0.8, 0.9
 _LONGEST_GUESS = 0.17  # seconds between sightings, across which an event can still be timed
 _BLUR = 0.015  # seconds, for velocities
+_TURNING, _TURN_TIME = 40, 0.7  # degrees, within so many seconds
 
 
+@dataclass(frozen=True)
 class Body:
-    """(T, K, 2) image `points` at `times`, held with y up. A joint that it lacks reads as NaN."""
+    """Joints are read with x to the right, y up and z toward the camera. One it lacks is NaN.
 
-    def __init__(
-        self,
-        times: np.ndarray,
-        joints: Sequence[str],
-        points: np.ndarray,
-        filled: np.ndarray | None = None,
-    ) -> None:
-        self.times = times
-        self._filled = np.zeros(points.shape[:2], bool) if filled is None else filled
-        self._given = joints, points
-        self.fps = frame_rate(times) if len(times) > 1 else 1.0
-        self._points = {plain_name(joint): points[:, k] * [1, -1] for k, joint in enumerate(joints)}
-        self._absent = np.full((len(times), 2), np.nan)
+    Attributes:
+        points: (T, K, 2) pixels of the picture, or (T, K, 3) with a depth away from the camera.
+        filled: (T, K), which of them were not seen.
+        size: the picture's width and height, if they are known.
+    """
+
+    times: np.ndarray
+    joints: Sequence[str]
+    points: np.ndarray
+    filled: np.ndarray | None = None
+    size: Sequence[float] | None = None
+
+    @property
+    def deep(self) -> bool:
+        return self.points.shape[-1] > 2
+
+    @cached_property
+    def fps(self) -> float:
+        return frame_rate(self.times) if len(self.times) > 1 else 1.0
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {plain_name(joint): k for k, joint in enumerate(self.joints)}
+
+    @cached_property
+    def space(self) -> np.ndarray:
+        """(T, K, 3), where z is 0 without depth."""
+        depths = -self.points[..., 2] if self.deep else 0 * self.points[..., 0]
+        return np.dstack([self.points[..., :2] * [1, -1], depths])
+
+    def solid(self, joint: str) -> np.ndarray:
+        """(T, 3)."""
+        place = self.places.get(joint)
+        return np.full((len(self.times), 3), np.nan) if place is None else self.space[:, place]
 
     def __getitem__(self, joint: str) -> np.ndarray:
-        return self._points.get(joint, self._absent)
+        """(T, 2)."""
+        return self.solid(joint)[:, :2]
+
+    def at(self, space: np.ndarray) -> "Body":
+        """The same person with another `space`."""
+        return replace(self, points=(space * [1, -1, -1])[..., : self.points.shape[-1]])
+
+    def without(self, unwanted: np.ndarray) -> "Body":
+        """The same, less the (T, K) or (T, 1) `unwanted` joints."""
+        return replace(self, points=np.where(unwanted[..., None], np.nan, self.points))
 
     def for_timing(self) -> "Body":
         """The same, with a joint known in every frame except where it was long out of sight."""
-        joints, points = self._given
+        filled = np.zeros(self.points.shape[:2], bool) if self.filled is None else self.filled
         longest = max(_LONGEST_GUESS, 1.5 / self.fps)
         closed = [
-            without_short_gaps(self.times, points[:, k], self._filled[:, k], longest)
-            for k in range(len(joints))
+            without_short_gaps(self.times, self.points[:, k], filled[:, k], longest)
+            for k in range(len(self.joints))
         ]
-        return Body(self.times, joints, np.stack(closed, 1))
+        return replace(self, points=np.stack(closed, 1), filled=None)
 
-    def share_filled(self, parts: Sequence[str]) -> float:
-        """Of those parts' known points."""
-        joints, points = self._given
-        chosen = [plain_name(joint).partition("_")[2] in parts for joint in joints]
-        return self._filled[:, chosen].sum() / max((~np.isnan(points[:, chosen, 0])).sum(), 1)
+    def among(self, parts: Sequence[str], sides: Sequence[str] = SIDES) -> np.ndarray:
+        """(K,), which joints are those parts."""
+        names = [f"{side}_{part}" for side in sides for part in parts]
+        return np.array([plain_name(joint) in names for joint in self.joints], bool)
 
     def has(self, part: str) -> bool:
         """Whether the skeleton has that part on either side."""
-        return any(f"{side}_{part}" in self._points for side in SIDES)
+        return any(f"{side}_{part}" in self.places for side in SIDES)
 
     def middle(self, part: str) -> np.ndarray:
-        """Between left and right. From the side, one stands for both while the other is hidden."""
-        return mean_of_known([self[f"{side}_{part}"] for side in SIDES])
+        """(T, 3). From the side, one stands for both while the other is hidden."""
+        return mean_of_known([self.solid(f"{side}_{part}") for side in SIDES])
 
     def segment(self, side: str, start: str, end: str) -> np.ndarray:
-        return self[f"{side}_{end}"] - self[f"{side}_{start}"]
+        """(T, 3)."""
+        return self.solid(f"{side}_{end}") - self.solid(f"{side}_{start}")
 
-    def velocity(self, points: np.ndarray) -> np.ndarray:
-        """(T, 2), in leg lengths a second."""
-        return velocity(self.times, points, _BLUR * self.fps) / self.leg[:, None]
+    def across(self, part: str) -> np.ndarray:
+        """(T, 3) from the right one to the left."""
+        return self.solid(f"left_{part}") - self.solid(f"right_{part}")
+
+    def velocity(self, points: np.ndarray, frames: slice = slice(None)) -> np.ndarray:
+        """Of the (T, ...) `points` of those frames, in leg lengths a second."""
+        return (velocity(self.times[frames], points, _BLUR * self.fps).T / self.leg[frames]).T
+
+    def frames_at(self, moments: np.ndarray | float) -> np.ndarray:
+        """The nearest frame to each."""
+        return np.searchsorted(self._halfway, moments)
+
+    @cached_property
+    def _halfway(self) -> np.ndarray:
+        return (self.times[1:] + self.times[:-1]) / 2
 
     @cached_property
     def trunk(self) -> np.ndarray:
-        """(T, 2) from the hips to the shoulders."""
+        """(T, 3) from the hips to the shoulders."""
         return self.middle("shoulder") - self.middle("hip")
+
+    def _limb(self, root: str, middle: str, end: str) -> np.ndarray:
+        bones = [
+            (self.segment(side, root, middle), self.segment(side, middle, end)) for side in SIDES
+        ]
+        return mean_of_known([length(upper) + length(lower) for upper, lower in bones])
 
     @cached_property
     def leg(self) -> np.ndarray:
         """(T,) pixels of thigh and shank. It changes only as slowly as distance does."""
-        legs = mean_of_known(
-            [
-                length(self.segment(side, "hip", "knee"))
-                + length(self.segment(side, "knee", "ankle"))
-                for side in SIDES
-            ]
-        )
-        legs = length(self.trunk) * LEG / TRUNK if np.isnan(legs).all() else legs
-        return rolling_median(np.where(legs > 0, legs, np.nan), 3 * self.fps)
+        legs = self._limb("hip", "knee", "ankle")
+        if np.isnan(legs).all():
+            legs = length(self.trunk) * LEG / TRUNK
+        if np.isnan(legs).all():
+            legs = self._limb("shoulder", "elbow", "wrist") * LEG / _ARM
+        steady = rolling_median(np.where(legs > 0, legs, np.nan), self.fps)
+        return rolling_median(steady, 3 * self.fps, "nearest")  # which keeps a trend to its ends
 
     @cached_property
     def height(self) -> float:
@@ -103,22 +156,31 @@ class Body:
         return leg / LEG if np.isnan(trunk) else (leg + trunk) / (LEG + TRUNK)
 
     @property
+    def span(self) -> tuple[float, float]:
+        """When they are first and last seen."""
+        seen = self.times[~np.isnan(self.points[..., 0]).all(1)]
+        return (seen[0], seen[-1]) if len(seen) else (np.nan, np.nan)
+
+    @property
     def presence(self) -> float:
         """Larger for somebody who is nearer, and seen for longer."""
-        return float(np.nansum(self.leg[~np.isnan(self.middle("hip")[:, 0])]))
+        return float(np.nansum(self.leg[~np.isnan(self.points[..., 0]).all(1)]))
+
+    @cached_property
+    def reach(self) -> np.ndarray:
+        """(2, T) from each hip to its ankle, in leg lengths: 1 for a straight leg."""
+        return np.array([length(self.segment(side, "hip", "ankle")) for side in SIDES]) / self.leg
 
     @cached_property
     def turn(self) -> np.ndarray:
         """(T,) 0 from the side, 1 from the front and -1 from behind."""
-        up = np.where(np.isnan(self.trunk), [0, 1], self.trunk)
-        right = up[:, ::-1] * [1, -1] / np.maximum(length(up), 1e-9)[:, None]
-        parts = [part for part in _WIDTHS if self.has(part)]
-        widths = np.reshape(
-            [((self[f"left_{p}"] - self[f"right_{p}"]) * right).sum(1) for p in parts],
-            (len(parts), len(up)),
-        )
-        full = np.where(np.isnan(widths), 0, np.reshape([_WIDTHS[p] for p in parts], (-1, 1)))
-        share = np.nansum(widths, 0) / np.where(full.any(0), full.sum(0), np.nan) * LEG / self.leg
+        up = np.where(np.isnan(self.trunk[:, :2]), [0, 1], self.trunk[:, :2])
+        right = unit(up[:, ::-1] * [1, -1])
+        widths = np.array([self.across(part) for part in _WIDTHS])
+        shown = dot(widths[..., :2], right)
+        usual = np.outer(list(_WIDTHS.values()), self.leg / LEG)
+        full = np.where(np.isnan(shown), np.nan, length(widths) if self.deep else usual)
+        share = np.nansum(shown, 0) / np.where((full > 0).any(0), np.nansum(full, 0), np.nan)
         # Shoulders swing with every step. And only from the side is half of a body always hidden.
         return np.nan_to_num(rolling_median(share, self.fps))
 
@@ -136,22 +198,35 @@ class Body:
 
         Knees bend backwards, and elbows, toes and the nose point forwards, even upside down.
         """
-        turns = [turn_between(self["nose"] - self.middle("shoulder"), self.trunk)]
+        bends = [(self.solid("nose") - self.middle("shoulder"), self.trunk, 1.0)]
         for side in SIDES:
-            shank = self.segment(side, "knee", "ankle")
-            arm, forearm = (
-                self.segment(side, *ends) for ends in (("shoulder", "elbow"), ("elbow", "wrist"))
+            shank, arm = (
+                self.segment(side, "knee", "ankle"),
+                self.segment(side, "shoulder", "elbow"),
             )
-            turns += [
-                turn_between(shank, self.segment(side, "hip", "knee")),
-                turn_between(shank, self.segment(side, "ankle", "big_toe")),
-                turn_between(arm, forearm) / 4,  # the least sure, since arms also swing outwards
+            bends += [
+                (shank, self.segment(side, "hip", "knee"), 1),
+                (shank, self.segment(side, "ankle", "big_toe"), 1),
+                (arm, self.segment(side, "elbow", "wrist"), 1 / 4),  # arms also swing outwards
             ]
-        votes = np.nansum(np.sin(np.radians(turns)), 0) * self.side_on
+        turns = [weight * turn_between(a[:, :2], b[:, :2]) for a, b, weight in bends]
+        votes = np.nansum(np.sin(np.radians(turns)), 0)
         votes = uniform_filter1d(votes, max(round(self.fps), 1))
         sure = np.abs(votes) >= min(0.25, np.abs(votes).max())
         return np.where(bridged(np.where(sure, np.sign(votes), np.nan)) < 0, -1, 1)
 
+    @cached_property
+    def turning(self) -> np.ndarray:
+        """(T,), whether the person is turning about."""
+        sine = np.clip(self.turn / END_ON, -1, 1)
+        heading = np.column_stack([self.facing * np.sqrt(1 - sine**2), sine])
+        before, after = (self.frames_at(self.times + _TURN_TIME * way / 2) for way in (-1, 1))
+        return np.abs(turn_between(heading[before], heading[after])) > _TURNING
 
-def length(vectors: np.ndarray) -> np.ndarray:
-    return np.hypot(vectors[..., 0], vectors[..., 1])
+    def leftward(self, part: str) -> np.ndarray:
+        """(T, 3) unit vectors across the hips or the shoulders, for a body with depth."""
+        across = unit(self.across(part))
+        # From the side a model may take one for the other, but the knees tell which way is forward.
+        swapped = across[:, 2] * self.facing > FRONT_VIEW
+        steady = blurred(np.where(swapped[:, None], -across, across), 0.1 * self.fps)
+        return unit(np.where(np.isnan(steady), np.outer(self.facing, [0, 0, -1]), steady))

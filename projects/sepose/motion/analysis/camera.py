@@ -1,11 +1,14 @@
 """Whether the camera moves, from a few glimpses of a video."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from sepose.errors import InputError
 from sepose.motion.analysis.signals import between
+from sepose.motion.media.footage import glimpses
 from sepose.motion.track import Table
 
 _GLIMPSES, _GLIMPSE = 6, 0.3  # how many, and their seconds
@@ -14,22 +17,17 @@ _MOVED = 0.004  # of that side, within a glimpse
 _FEWEST_CORNERS, _FAINTEST = 10, 1e-4
 
 
-def camera_moves(video: Path, table: Table) -> bool | None:
+def camera_moves(
+    video: Path, table: Table, folder_fps: float | None = None, capture_fps: float | None = None
+) -> bool | None:
     """Whether the background shifts in two glimpses, at the table's times. None if unreadable."""
     start, end = table.times[[0, -1]]
-    capture = cv2.VideoCapture(str(video.resolve()))  # it seeks, so an hour costs no more
-    apart = max(round(_GLIMPSE * capture.get(cv2.CAP_PROP_FPS)), 1)
-    shifts = []
-    for time in np.linspace(start, end, min(_GLIMPSES, int((end - start) / _GLIMPSE)), False):
-        capture.set(cv2.CAP_PROP_POS_MSEC, 1000 * time)
-        _, before = capture.read()
-        for _ in range(apart - 1):
-            capture.grab()
-        read, after = capture.read()
-        if read and before is not None:
-            rows = between(table.times[table.frame_of], time, time + _GLIMPSE)
-            shifts.append(_background_shift(before, after, table.poses[rows, :, :2]))
-    capture.release()
+    starts = np.linspace(start, end, min(_GLIMPSES, int((end - start) / _GLIMPSE)), False)
+    shifts, times = [], table.times[table.frame_of]
+    with suppress(InputError):
+        for before, after in glimpses(video, starts.tolist(), _GLIMPSE, folder_fps, capture_fps):
+            people = table.poses[between(times, before.time, after.time), :, :2]
+            shifts.append(_background_shift(before.image, after.image, people))
     return sum(shift > _MOVED * _SIDE for shift in shifts) >= 2 if shifts else None
 
 

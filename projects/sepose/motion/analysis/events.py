@@ -1,61 +1,62 @@
 """When each foot strikes the ground and lifts off, whatever the activity."""
 
+from collections import Counter
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from sepose.motion.analysis.body import Body
 from sepose.motion.analysis.jumps import Jump, find_jumps
-from sepose.motion.analysis.steps import Bout, find_bouts
-from sepose.motion.skeleton import SIDES
+from sepose.motion.analysis.steps import Event, Pass, find_passes
 
-ACTIVITIES = ("walk", "run", "jump")
-STRIKE, LIFT_OFF = "strike", "lift_off"
 _SAME_EVENT = 0.15  # seconds
-
-
-class Event(NamedTuple):
-    time: float
-    side: str
-    kind: str
+_ENOUGH = 4  # steps forward, which then count rather than any number backward
 
 
 @dataclass(frozen=True)
 class Movement:
     """What somebody does with their feet."""
 
-    bouts: list[Bout]
+    passes: list[Pass]
     jumps: list[Jump]
 
     @property
     def gait(self) -> str | None:
         """Whichever of 'walk' and 'run' has more steps."""
-        steps = [bout.activity for bout in self.bouts for _ in bout.passings]
-        return max(sorted(set(steps)), key=steps.count, default=None)
+        steps = Counter(walk.activity for walk in self.passes for _ in walk.strikes)
+        return max(sorted(steps), key=steps.__getitem__, default=None)
 
     @property
-    def activity(self) -> str:
-        """Such as 'walk', 'run+jump' or 'none'."""
-        found = {bout.activity for bout in self.bouts}
-        found |= {"jump" for jump in self.jumps if not np.isnan(jump.flight)}
-        return "+".join(name for name in ACTIVITIES if name in found) or "none"
+    def main(self) -> list[Pass]:
+        """The passes that are summed up. Walks and runs are never averaged, nor both directions."""
+        gait = self.gait
+        forward, backward = (
+            [walk for walk in self.passes if (walk.activity, walk.backward) == (gait, way)]
+            for way in (False, True)
+        )
+        ahead, back = (sum(len(walk.strikes) for walk in way) for way in (forward, backward))
+        return forward if ahead >= min(back, _ENOUGH) else backward
+
+    @property
+    def main_numbers(self) -> list[int]:
+        """Their places among the passes, from 1."""
+        main = set(map(id, self.main))
+        return [number for number, walk in enumerate(self.passes, 1) if id(walk) in main]
+
+    @property
+    def activities(self) -> list[str]:
+        found = {walk.activity for walk in self.passes}
+        jumped = any(not np.isnan(jump.flight) for jump in self.jumps)
+        return sorted(found, reverse=True) + ["jump"] * jumped
 
     def events(self) -> list[Event]:
-        events = []
-        for bout in self.bouts:
-            for side, strike, lift in zip(bout.landing, bout.strikes, bout.lift_offs, strict=True):
-                events += [
-                    Event(strike, SIDES[side], STRIKE),
-                    Event(lift, SIDES[1 - side], LIFT_OFF),
-                ]
-        for jump in self.jumps:
-            for side, strike, lift in zip(SIDES, jump.strikes, jump.lift_offs, strict=True):
-                events += [Event(strike, side, STRIKE), Event(lift, side, LIFT_OFF)]
-        # The step before a jump, or between two bouts, is found twice.
+        events = [
+            event for whose in (self.passes, self.jumps) for one in whose for event in one.events
+        ]
+        # The step before a jump, or between two passes, is found twice.
         last: dict[tuple[str, str], float] = {}
         kept = []
-        for event in sorted(event for event in events if not np.isnan(event.time)):
+        for event in sorted(events):
             if event.time - last.get(event[1:], -np.inf) > _SAME_EVENT:
                 last[event[1:]] = event.time
                 kept.append(event)
@@ -65,10 +66,10 @@ class Movement:
 def find_movement(body: Body, activity: str | None = None) -> Movement:
     """Look for steps and jumps, or only for `activity`."""
     body = body.for_timing()
-    bouts = find_bouts(body, activity) if activity != "jump" else []
+    passes = find_passes(body, activity) if activity != "jump" else []
     jumps = find_jumps(body) if activity in (None, "jump") else []
     # A bounding stride has a flight too, and is still a step.
-    spans = np.reshape([bout.passings[[0, -1]] for bout in bouts], (-1, 2))
+    spans = np.reshape([walk.passings[[0, -1]] for walk in passes], (-1, 2))
     moments = [np.fmin.reduce([*jump.lift_offs, *jump.strikes]) for jump in jumps]
     stepping = np.searchsorted(spans.ravel(), moments) % 2
-    return Movement(bouts, [jump for jump, step in zip(jumps, stepping, strict=True) if not step])
+    return Movement(passes, [jump for jump, step in zip(jumps, stepping, strict=True) if not step])

@@ -1,6 +1,6 @@
 """What each angle and figure is called, and what it means."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sepose.motion.skeleton import SIDES
@@ -99,8 +99,7 @@ def _ranges() -> Iterator[Figure]:
 
 
 _BOTH = {"sided": True, "compared": True}
-# The summary's columns come in this order, so a new figure goes last.
-FIGURES = (
+_FIRST = (
     Figure(
         "gait", "steps", "Steps", "", 0, "The foot strikes that were found, with turns left out."
     ),
@@ -171,7 +170,8 @@ FIGURES = (
         3,
         "The time on the ground since the landing before it.",
     ),
-    *_ranges(),
+)
+_LATER = (
     Figure(
         "gait",
         "stance",
@@ -258,19 +258,36 @@ FIGURES = (
         "That part's fastest rise.",
     ),
 )
+FIGURES = (*_FIRST, *_ranges(), *_LATER)
 
 
-def columns() -> dict[str, int]:
-    """Every figure's column and its decimal places, the same whatever a clip shows."""
+def interval_of(column: str) -> str:
+    """The column that holds the half-width of that one's interval."""
+    return f"{column}_interval"
+
+
+def _digits(figures: Iterable[Figure]) -> dict[str, int]:
     digits: dict[str, int] = {}
-    for figure in (figure for figure in FIGURES if figure.group != "ranges"):
-        if figure.name == "stance":  # a range's columns go side by side
-            for angle in ANGLES:
-                for name in sides_of(angle):
-                    digits |= {f"{name}_{end}_degrees": 1 for end in ("min", "max", "range")}
-                if len(sides_of(angle)) > 1:
-                    digits[f"{angle}_range_asymmetry_percent"] = 1
+    for figure in figures:
         digits |= dict.fromkeys(figure.columns, figure.digits)
-        if figure.compared:
-            digits[figure.asymmetry] = 1
+        digits |= {figure.asymmetry: 1} if figure.compared else {}
     return digits
+
+
+def _range_columns() -> Iterator[str]:
+    for angle in ANGLES:
+        for name in sides_of(angle):
+            yield from (f"{name}_{end}_degrees" for end in ("min", "max", "range"))
+        if len(sides_of(angle)) > 1:
+            yield f"{angle}_range_asymmetry_percent"
+
+
+# Programs may read the summary's columns by their places, so new ones go at the end.
+_EARLY = _digits(_FIRST) | dict.fromkeys(_range_columns(), 1)
+_COUNTS = ("steps", "jumps", "repetitions")
+DIGITS = _EARLY | _digits(_LATER)
+DIGITS |= {interval_of(name): max(n, 1) for name, n in DIGITS.items() if name not in _COUNTS}
+SUMMARY_COLUMNS = (
+    *("person", "activity", "start", "end", *_EARLY, "notes", "view", "sides_differ"),
+    *(name for name in DIGITS if name not in _EARLY),
+)

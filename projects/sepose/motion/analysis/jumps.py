@@ -7,6 +7,7 @@ from scipy.signal import find_peaks
 
 from sepose.motion.analysis.body import Body
 from sepose.motion.analysis.signals import between, first_fall, mean_of_known, median_of_known
+from sepose.motion.analysis.steps import LIFT_OFF, STRIKE, Event, events_of
 from sepose.motion.skeleton import SIDES
 
 GRAVITY = 9.81
@@ -31,7 +32,12 @@ class Jump:
 
     @property
     def flight(self) -> float:
-        return float(np.fmin(*self.strikes) - np.fmax(*self.lift_offs))
+        flight = np.fmin(*self.strikes) - np.fmax(*self.lift_offs)
+        return float(flight) if flight > 0 else np.nan
+
+    @property
+    def events(self) -> list[Event]:
+        return events_of(self.lift_offs, (0, 1), LIFT_OFF) + events_of(self.strikes, (0, 1), STRIKE)
 
     @property
     def height(self) -> float:
@@ -59,6 +65,8 @@ def find_jumps(body: Body) -> list[Jump]:
         if not lands:
             jumps.append(Jump(moments, unseen))
             continue
+        if jumps and np.fmin(*moments) - np.fmin(*jumps[-1].strikes) < _GLANCE:
+            continue  # the hips of one landing may slow twice
         if jumps and np.isnan(jumps[-1].strikes).all():
             start, end = np.fmax(*jumps[-1].lift_offs), np.fmin(*moments)
             flight = between(times, start, end)
@@ -77,7 +85,7 @@ def find_jumps(body: Body) -> list[Jump]:
 
 def _centre_of_mass(body: Body) -> np.ndarray:
     """It keeps to a parabola even when the legs are tucked, as the hips do not."""
-    parts = {part: body.middle(part) for part in _MASSES}
+    parts = {part: body.middle(part)[:, :2] for part in _MASSES}
     seen = [part for part in parts if not np.isnan(parts[part]).all()] or list(parts)
     return np.average([parts[p] for p in seen], 0, [_MASSES[p] for p in seen])
 
@@ -90,7 +98,7 @@ def _landings(
     sinking = np.r_[np.nan_to_num(-rising), 0]  # a clip may end before the body has slowed
     peaks, _ = find_peaks(sinking, _SLOWEST_LANDING, prominence=_SLOWEST_LANDING / 4)
     for peak in peaks:
-        before = between(times, times[peak] - 1.5 * _GLANCE, times[peak])
+        before = between(times, times[peak] - 2 * _GLANCE, times[peak])
         gain = np.fmax.reduce(rising[before]) - rising[peak]
         if not gain > _FREE_FALL[0] * _GLANCE:
             continue
@@ -99,11 +107,11 @@ def _landings(
         for side, falling in enumerate(-toes_rising[:, near]):
             fastest = np.nan_to_num(falling[: peak + 1 - near.start]).argmax()
             time = first_fall(times[near][fastest:], falling[fastest:], falling[fastest] * _TOUCH)
-            if not (falling[fastest] > -rising[peak] / 2 and time < times[peak] + _GLANCE / 3):
+            if not (falling[fastest] > -rising[peak] / 2 and time < times[peak] + _GLANCE * 2 / 3):
                 continue
             # They stay still while the body sinks on, as they would not if it hung from its arms.
-            after = toes_rising[side, between(times, time + _GLANCE / 4, time + _GLANCE)]
-            moving = abs(mean_of_known(after)) > falling[fastest] / 4
+            after = toes_rising[side, between(times, time + _GLANCE / 3, time + 1.3 * _GLANCE)]
+            moving = abs(median_of_known(after)) > falling[fastest] / 4
             if low[side, np.searchsorted(times, time)] and not moving:
                 strikes[side] = time
         if not np.isnan(strikes).all():

@@ -1,116 +1,231 @@
-"""Steps in walking and running, seen from the side, over ground or on a treadmill.
+"""Straight passes of walking and running, over ground or on a treadmill, and their events.
 
 The ankles pass each other once in every step, while one foot is down. That foot's velocity is the
-ground's, and a foot is down for as long as it keeps close to that velocity.
+ground's, and a foot is down for as long as it keeps close to that velocity. Between two passings
+the foot that lands is the one ahead, whatever a model calls it.
 """
 
 import itertools
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from sepose.motion.analysis.body import Body, length
-from sepose.motion.analysis.signals import between, first_fall, mean_of_known, median_of_known
+from sepose.motion.analysis.body import END_ON, Body
+from sepose.motion.analysis.rhythm import leg_gap, runs_of_passings
+from sepose.motion.analysis.signals import (
+    between,
+    first_fall,
+    length,
+    mean_of_known,
+    median_of_known,
+)
 from sepose.motion.skeleton import SIDES
 
-_PARTED = 0.12  # leg lengths between the ankles, on each side of a true passing
-_STEP_TIMES = (0.15, 1.5)  # seconds, from sprinting to a shuffle
+STRIKE, LIFT_OFF = "strike", "lift_off"
 _SLOWEST = 0.25  # leg lengths a second
 # A foot is down below these shares of the body's speed over the ground.
-_STRIKE_SPEED = 0.6
-_LIFT_OFF_SPEED = {"walk": 0.8, "run": 0.4}
+_HEEL_SPEED = 0.6
+_TOE_SPEED = {"walk": 0.8, "run": 0.4}
 _DOUBLE_SUPPORT = 0.1  # of a step; about a fifth in a walk, and under zero in a run
+_FASTEST_WALK = 142  # steps a minute, where nothing else tells a walk from a run
+_RUN_LAG = 0.2  # of a step
+_STANCE, _BOUND = 0.91, 0.1  # leg lengths: the straighter leg's reach, and the hips' rise
+_STEP_WIDTH = 0.18  # leg lengths
+_DOWN = 0.25  # of a step on either side of a passing, for which even a runner's foot is down
+_ACROSS = 0.5  # leg lengths by which the feet must swing across the picture to be timed there
+_ASTRAY = 0.25  # of a step, from where the rhythm puts a strike
+_SHUFFLE = 0.35  # of the usual gap between the feet
+_CONFUSED = 0.1  # leg lengths by which the wrong foot is ahead
+_SIDED = 0.5  # the labels' agreement with an alternation, from 0 for chance to 1
+_NEARING = 0.03  # of the person's size, in each step
+_ON_THE_SPOT = (3, 6)  # the fewest passings, from the side and from the front
+
+
+class Event(NamedTuple):
+    time: float
+    side: str
+    kind: str
 
 
 @dataclass(frozen=True)
-class Bout:
-    """Unbroken walking or running. Times are (passings + 1,) seconds, NaN where one was not seen.
-
-    In step i, the foot `landing[i]` strikes, and the other lifts off.
-    """
+class Pass:
+    """Unbroken walking or running, with no turn. Speeds are in leg lengths a second."""
 
     activity: str
     passings: np.ndarray  # the times at which the ankles pass, which part the steps
-    landing: np.ndarray  # indices into SIDES
-    strikes: np.ndarray
-    lift_offs: np.ndarray
-    speed: float  # over the ground, in leg lengths a second
-    ground_speed: float  # backwards in the picture: a treadmill's, or a following camera's
+    events: list[Event]
+    turn: float  # 0 from the side, and 1 from the front or the back
+    backward: bool = False
+    sided: bool = True  # whether left and right can be told apart
+    heading: int = 0  # 1 toward the picture's right, or -1
+    ground_speed: float = np.nan  # against the heading: a treadmill's, or a following camera's
+    confused: list[int] = field(default_factory=list)  # frames in which the legs are exchanged
+
+    @property
+    def end_on(self) -> bool:
+        """From the front or the back, steps can be counted but not closely timed."""
+        return self.heading == 0
+
+    @property
+    def strikes(self) -> list[Event]:
+        return [event for event in self.events if event.kind == STRIKE]
+
+    @property
+    def step_time(self) -> float:
+        return median_of_known(np.diff(self.passings))
 
 
-def find_bouts(body: Body, activity: str | None = None) -> list[Bout]:
-    """`activity` is 'walk' or 'run', or by default found for each bout."""
-    forward = np.column_stack([body.facing, np.ones(len(body.times))])
-    hips = body.velocity(body.middle("hip")) * forward
-    ankles, heels, toes = (
-        np.array([body.velocity(body[f"{side}_{part}"]) * forward for side in SIDES])
-        for part in ("ankle", "heel", "big_toe")
-    )
-    rears, soles = mean_of_known([ankles, heels]), np.where(np.isnan(toes), ankles, toes)
-    bouts = []
-    for frames, swinging, passings in _alternations(body):
-        span = slice(frames[0], frames[-1] + 1)
-        ground = median_of_known(soles[1 - swinging, frames, 0])
-        speed = float(mean_of_known(hips[span, 0])) - ground
-        # Legs that swing in the air also pass each other, but seldom for long.
-        on_the_spot = -ground > speed / 2
-        if not speed > _SLOWEST or ground > speed / 2 or (on_the_spot and len(frames) < 3):
+def find_passes(body: Body, activity: str | None = None) -> list[Pass]:
+    """`activity` is 'walk' or 'run', or by default found for each pass."""
+    passes, gap = [], leg_gap(body)
+    hips = body.middle("hip")[:, :2]
+    upright = hips[:, 1] - np.fmin(*(body[f"{side}_ankle"][:, 1] for side in SIDES))
+    for passings in runs_of_passings(body, gap):
+        span = between(body.times, *passings[[0, -1]])
+        if not (upright[span] / body.leg[span] > 0.6).all() or _pedals(body, passings, hips[:, 1]):
             continue
         edges = np.r_[2 * passings[0] - passings[1], passings, 2 * passings[-1] - passings[-2]]
-        landing = np.r_[1 - swinging[0], swinging]
-        strikes = np.full(len(landing), np.nan)
-        lift_offs = {kind: strikes.copy() for kind in _LIFT_OFF_SPEED}
-        for step, side in enumerate(landing):
-            within = between(body.times, edges[step], edges[step + 1])
-            times = body.times[within]
-            rear = rears[side, within, 0] - ground
-            strikes[step] = _end_of_swing(times, rear / speed, _STRIKE_SPEED)
-            toe = length(toes[1 - side, within] - [ground, 0])
-            for kind, level in _LIFT_OFF_SPEED.items():
-                lift_offs[kind][step] = _end_of_swing(times[::-1], toe[::-1] / speed, level)
-        # Both feet down is a surer sign than the hips, which rise by only a few pixels.
-        overlap = median_of_known((lift_offs["run"] - strikes) / np.diff(edges))
-        kind = activity or ("walk" if overlap > _DOUBLE_SUPPORT else _walk_or_run(body, frames))
-        if (~np.isnan(strikes)).sum() > 1:
-            bouts.append(Bout(kind, passings, landing, strikes, lift_offs[kind], speed, -ground))
-    return bouts
+        turn = float(np.median(body.turn[span]))
+        swing = np.ptp(body.across("ankle")[span, 0] / body.leg[span])
+        found = (
+            _across(body, edges, activity, hips) if abs(turn) < END_ON or swing > _ACROSS else None
+        )
+        if abs(turn) > END_ON and not found:
+            found = _end_on(body, edges, turn, activity, gap)
+        if found and len(found.strikes) > 1:
+            passes.append(found)
+    return passes
 
 
-def _alternations(body: Body) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """For each run of passings at a stepping pace: their frames, swinging sides and times."""
-    lead = body.facing * (body["left_ankle"] - body["right_ankle"])[:, 0] / body.leg
-    parted = np.flatnonzero(np.abs(lead) > _PARTED)
-    lowest = np.fmin(body["left_ankle"][:, 1], body["right_ankle"][:, 1])
-    on_a_leg = (body.middle("hip")[:, 1] - lowest) / body.leg > 0.6
-    run: list[tuple[int, int, float]] = []
-    for change in np.flatnonzero(np.diff(np.sign(lead[parted]))):
-        span = slice(parted[change], parted[change + 1] + 1)
-        time = first_fall(body.times[span], lead[span] * np.sign(lead[span.start]), 0)
-        frame = span.start + np.abs(body.times[span] - np.nan_to_num(time)).argmin()
-        side = int(lead[span.start] > 0)
-        if np.isnan(time) or not (body.side_on[frame] and on_a_leg[frame]):
-            continue
-        if run and not (
-            _STEP_TIMES[0] < time - run[-1][2] < _STEP_TIMES[1]
-            and side != run[-1][1]
-            and body.facing[frame] == body.facing[run[-1][0]]
-        ):
-            yield from _if_several(run)
-            run = []
-        run.append((frame, side, time))
-    yield from _if_several(run)
+def _pedals(body: Body, passings: np.ndarray, hips: np.ndarray) -> bool:
+    """On foot, one leg is always nearly straight, except while the hips bound through the air."""
+    frames = body.frames_at(passings)
+    steps = [slice(first, last + 1) for first, last in itertools.pairwise(frames)]
+    reach = median_of_known([body.reach[:, step].max(0).min() for step in steps])
+    bound = median_of_known([np.ptp(hips[step]) / body.leg[step.start] for step in steps])
+    return reach + min(bound, _BOUND) < _STANCE
 
 
-def _if_several(run: list) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    if len(run) > 1:
-        frames, sides, times = map(np.array, zip(*run, strict=True))
-        yield frames, sides, times
+def _alternation(lead: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, bool]:
+    """The sign that the left foot's `lead` should have in each frame, and if it mostly does."""
+    signs = (-1) ** steps
+    agreement = np.nansum(lead * signs) / max(np.nansum(np.abs(lead)), 1e-9)
+    return signs * (1 if agreement > 0 else -1), bool(abs(agreement) > _SIDED)
 
 
-def _walk_or_run(body: Body, passings: np.ndarray) -> str:
+def _across(
+    body: Body, edges: np.ndarray, activity: str | None, all_hips: np.ndarray
+) -> Pass | None:
+    """A pass that is seen from the side, or obliquely."""
+    passings, span = edges[1:-1], between(body.times, edges[0] - 0.1, edges[-1] + 0.1)
+    times, leg, frames = body.times[span], body.leg[span], body.frames_at(passings) - span.start
+    parts = ("ankle", "heel", "big_toe")
+    feet = np.array([[body[f"{side}_{part}"][span] for side in SIDES] for part in parts])
+    feet[:, :, body.turning[span]] = np.nan
+    lead = (feet[0, 0, :, 0] - feet[0, 1, :, 0]) / leg - _STEP_WIDTH * body.turn[span]
+    signs, sided = _alternation(lead, np.searchsorted(passings, times))
+    confused = (lead * signs < -_CONFUSED) & (times > edges[0]) & (times < edges[-1])
+    feet[:, :, confused] = feet[:, ::-1][:, :, confused]
+    ankles, heels, toes = np.moveaxis(body.velocity(np.moveaxis(feet, 2, 0), span), 0, 2)
+    rears, soles = mean_of_known([ankles, heels]), np.where(np.isnan(toes), ankles, toes)
+
+    # As the ankles pass, one goes to the right of the other. Either could be the one on the floor.
+    rightward = (signs[np.searchsorted(times, passings, "right")] < 0).astype(int)
+    half = max(round(_DOWN * np.median(np.diff(frames))), 1)
+    around = np.clip(frames + np.arange(-half, half + 1)[:, None], 0, len(times) - 1)
+    grounds = {way: median_of_known(soles[rightward ^ (way > 0), around, 0]) for way in (1, -1)}
+    drift = float(mean_of_known(body.velocity(all_hips[span], span)[frames[0] : frames[-1] + 1, 0]))
+    heights = feet[0, rightward, frames, 1] - feet[0, 1 - rightward, frames, 1]
+    planted = [way for way, ground in grounds.items() if abs(ground) < way * (drift - ground) / 3]
+    heading = planted[0] if planted else 1 if np.nansum(heights) > 0 else -1
+    ground, speed = grounds[heading], heading * (drift - grounds[heading])
+    # Legs that swing in the air also pass each other, but seldom for long, or as far as they go.
+    on_the_spot = -heading * ground > speed / 2
+    stride = speed * np.median(np.diff(passings)) / np.fmax.reduce(np.abs(lead))
+    if not (speed > _SLOWEST and stride > 0.5) or heading * ground > speed / 2:
+        return None
+    if on_the_spot and len(passings) < _ON_THE_SPOT[0]:
+        return None
+
+    # A backward step is a forward one played in reverse: the toe lands, and the heel leaves.
+    backward = bool(heading * body.facing[span][frames].mean() < 0)
+    heel = heading * (rears[..., 0] - ground) / speed
+    toe = length((soles if backward else toes) - [ground, 0]) / speed
+    ahead = (np.r_[1 - rightward[0], rightward] + (heading < 0)) % 2
+    steps, ends = [between(times, *pair) for pair in itertools.pairwise(edges)], {}
+    for kind, level in _TOE_SPEED.items():
+        landing, leaving = ((heel, _HEEL_SPEED), (toe, level))[:: -1 if backward else 1]
+        ends[kind] = np.array(
+            [
+                (
+                    _end_of_swing(times[step], landing[0][side, step], landing[1]),
+                    _end_of_swing(times[step][::-1], leaving[0][1 - side, step][::-1], leaving[1]),
+                )
+                for side, step in zip(ahead, steps, strict=True)
+            ]
+        )
+    # Both feet down is a surer sign than the hips, which rise by only a few pixels.
+    overlap = median_of_known(np.diff(ends["run"])[:, 0] / np.diff(edges))
+    kind = activity or (
+        "walk" if overlap > _DOUBLE_SUPPORT else _walk_or_run(all_hips[span, 1], frames)
+    )
+    widest = np.array([np.fmax.reduce(np.abs(lead[step]), initial=0) for step in steps])
+    ends[kind][widest < _SHUFFLE * np.median(widest)] = np.nan  # as before the first step
+    strikes, lift_offs = ends[kind].T
+    # Every step between two passings was taken, even one whose foot was not seen to stop.
+    phases = (strikes - edges[:-1]) / np.diff(edges)
+    usual = edges[:-1] + median_of_known(phases) * np.diff(edges)
+    if (~np.isnan(strikes)).sum() > 3:
+        strikes[np.abs(strikes - usual) > _ASTRAY * np.diff(edges)] = np.nan
+    strikes[1:-1] = np.where(np.isnan(strikes), usual, strikes)[1:-1]
+    events = events_of(strikes, ahead, STRIKE) + events_of(lift_offs, 1 - ahead, LIFT_OFF)
+    # Perspective turns a body at the picture's sides, so the path's own slant is the least.
+    turn = float(np.percentile(np.abs(body.turn[span]), 10))
+    mixed = (span.start + np.flatnonzero(confused)).tolist()
+    return Pass(
+        kind, passings, sorted(events), turn, backward, sided, heading, -heading * ground, mixed
+    )
+
+
+def _end_on(
+    body: Body, edges: np.ndarray, turn: float, activity: str | None, gap: np.ndarray
+) -> Pass | None:
+    """A pass that is seen from the front or the back. A foot lands when the gap is widest."""
+    passings, span = edges[1:-1], between(body.times, edges[0], edges[-1])
+    times, sizes = body.times[span], body.leg[body.frames_at(passings[[0, -1]])]
+    nearing = np.log(sizes[1] / sizes[0]) / (len(passings) - 1)
+    if abs(nearing) < _NEARING and len(passings) < _ON_THE_SPOT[1]:
+        return None
+    backward = bool(nearing * turn < -_NEARING)
+    kind = activity or ("run" if 60 / np.median(np.diff(passings)) > _FASTEST_WALK else "walk")
+    apart = body.solid("left_ankle")[span] - body.solid("right_ankle")[span]
+    # Without depth, the nearer foot is the lower in the picture, and so is a runner's as it lands.
+    toward = -np.sign(turn) if backward else np.sign(turn)
+    lead = toward * apart[:, 2] if body.deep else -apart[:, 1] * (toward if kind == "walk" else 1)
+    steps = np.searchsorted(passings, times)
+    signs, sided = _alternation(lead - mean_of_known(lead), steps)
+    weights = np.nan_to_num(np.where(body.turning[span], 0, gap[span])) ** 2
+    sums = np.bincount(steps, weights, len(edges) - 1)
+    strikes = np.bincount(steps, weights * times, len(sums)) / np.where(sums > 0, sums, np.nan)
+    for end in (0, -1):  # a step that is cut short, or a foot that only comes to rest
+        whole = body.times[0] <= edges[end] <= body.times[-1] and sums[end] > np.median(sums) / 4
+        strikes[end] = strikes[end] if whole else np.nan
+    if kind == "run":  # a runner's heel is highest a little after the other foot has landed
+        strikes = np.maximum(strikes - _RUN_LAG * np.diff(edges), body.times[0])
+    ahead = (np.arange(len(sums)) + steps[0] + (signs[0] < 0)) % 2
+    return Pass(kind, passings, events_of(strikes, ahead, STRIKE), 1, backward, sided)
+
+
+def events_of(moments: np.ndarray, sides: Iterable[int], kind: str) -> list[Event]:
+    """Those that are known. `sides` are places in SIDES."""
+    pairs = zip(moments.tolist(), sides, strict=True)
+    return [Event(time, SIDES[side], kind) for time, side in pairs if not np.isnan(time)]
+
+
+def _walk_or_run(heights: np.ndarray, passings: np.ndarray) -> str:
     """As the ankles pass, a walker's hips are at their highest, and a runner's are low."""
-    heights = body.middle("hip")[:, 1]
     rises = [
         (heights[start] + heights[end]) / 2 - mean_of_known(heights[start : end + 1])
         for start, end in itertools.pairwise(passings)

@@ -1,172 +1,198 @@
-"""A person's figures, each under the name of its column in the summary."""
+"""A person's figures, each with its interval, under the name of its column in the summary."""
 
-from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
 
-from sepose.motion.analysis.angles import FROM_THE_FRONT, FROM_THE_SIDE
-from sepose.motion.analysis.body import Body
-from sepose.motion.analysis.events import Movement
+from sepose.motion.analysis.figures import ANGLES, CONTACT_ANGLES, sides_of
 from sepose.motion.analysis.jumps import Jump
-from sepose.motion.analysis.signals import bridged, mean_of_known, median_of_known, rolling_median
-from sepose.motion.analysis.steps import Bout
+from sepose.motion.analysis.signals import between, bridged, median_of_known, rolling_median
+from sepose.motion.analysis.steps import Pass
 from sepose.motion.skeleton import SIDES
 
-CYCLE_ANGLES = ("hip", "knee", "ankle")
+JUMP_COLUMNS = ("take_off", "flight_time_s", "height_m", "contact_time_s")
 LEAST_FOR_ASYMMETRY = 2  # steps on each side
-_GLITCH = 0.1  # seconds: an extreme must last half of this to count
 _LONGEST_REBOUND = 1.0  # seconds on the ground between a landing and the jump that it starts
+_TRIMMED = 1.12  # times a plain mean's error
+_SPIKE = 15  # degrees from both of its neighbours
+_WHOLE = 0.9  # of a cycle's frames must have the angle
+# What the method itself errs by, however many steps there are.
+_EVENT_ERROR, _END_ON_ERROR = 0.012, 0.04  # seconds, or else half a frame
+_SCALE_ERROR = 0.05
+_PLACE_ERROR, _WIDTH = 0.015, 0.15  # metres: of a foot, and between the feet in an oblique view
+_ANGLE_NOISE = 3  # degrees
 
 
-class Measure(NamedTuple):
-    name: str
-    unit: str
-    digits: int
-    sided: bool = False
+class Estimate(NamedTuple):
+    """`interval` is a half-width, and NaN for a count."""
 
-    def column(self, side: str = "") -> str:
-        return "_".join(filter(None, (side, self.name, self.unit.replace("/", "_per_"))))
-
-    @property
-    def asymmetry(self) -> str:
-        return f"{self.name}_asymmetry_percent"
+    value: float
+    interval: float = np.nan
+    count: int = 1
 
 
-MEASURES = (
-    Measure("steps", "", 0),
-    Measure("cadence", "steps/min", 0),
-    Measure("speed", "m/s", 2),
-    Measure("step_time", "s", 3, sided=True),
-    Measure("contact_time", "s", 3, sided=True),
-    Measure("flight_time", "s", 3),
-    Measure("step_length", "m", 2, sided=True),
-    Measure("jumps", "", 0),
-    Measure("best_jump_height", "m", 2),
-    Measure("mean_jump_height", "m", 2),
-    Measure("best_jump_flight_time", "s", 3),
-    Measure("best_jump_contact_time", "s", 3),
-)
-ANGLES = (*FROM_THE_SIDE, *FROM_THE_FRONT)
+Estimates = dict[str, Estimate]
 
 
-def sides_of(angle: str) -> list[str]:
-    """Its names in the table of angles."""
-    return [angle] if angle.startswith("trunk") else [f"{side}_{angle}" for side in SIDES]
+def typical(values: Sequence[float] | np.ndarray, noise: float, bias: float = 0) -> Estimate:
+    """The mean of the middle values, with the 95% interval of their spread, widened by `bias`.
+
+    The `noise` of one value counts as two more of them, so that even one has an interval.
+    """
+    known = np.sort(np.asarray(values, float))
+    known = known[~np.isnan(known)]
+    if (count := len(known)) == 0:
+        return Estimate(np.nan, np.nan, 0)
+    cut = (count + 1) // 4
+    value = known[cut : count - cut].mean()
+    errors = np.abs(known - value)
+    errors = np.minimum(errors, 3 * max(1.48 * np.median(errors), noise))
+    deviation = np.sqrt(((errors**2).sum() + 2 * noise**2) / (count + 1))
+    chance = stdtrit(count + 1, 0.975) * _TRIMMED * deviation / np.sqrt(count)
+    return Estimate(float(value), float(np.hypot(chance, bias)), count)
 
 
-def columns() -> dict[str, int]:
-    """Every figure's name and its decimal places, the same whatever a clip shows."""
-    digits = {}
-    for measure in MEASURES:
-        for side in SIDES if measure.sided else [""]:
-            digits[measure.column(side)] = measure.digits
-        if measure.sided:
-            digits[measure.asymmetry] = 1
-    for angle in ANGLES:
-        for name in sides_of(angle):
-            digits |= {f"{name}_{figure}_degrees": 1 for figure in ("min", "max", "range")}
-        if len(sides_of(angle)) > 1:
-            digits[f"{angle}_range_asymmetry_percent"] = 1
-    return digits
+def asymmetry(left: Estimate, right: Estimate, opposed: bool = False) -> Estimate:
+    """Left less right, in percent of their mean. If `opposed`, one gains what the other loses."""
+    mean = (left.value + right.value) / 2
+    if not mean > 0:
+        return Estimate(np.nan)
+    both = left.interval + right.interval if opposed else np.hypot(left.interval, right.interval)
+    return Estimate(100 * (left.value - right.value) / mean, 100 * both / mean)
 
 
-def asymmetry(left: float, right: float) -> float:
-    """Left less right, as a percentage of their mean."""
-    return 200 * (left - right) / (left + right) if left + right > 0 else np.nan
+def event_error(fps: float) -> float:
+    return max(0.5 / fps, _EVENT_ERROR)
 
 
-def ranges(angles: dict[str, np.ndarray], fps: float) -> dict[str, float]:
-    figures: dict[str, float] = {}
-    for name, degrees in angles.items():
-        steady = rolling_median(degrees, _GLITCH * fps)[~np.isnan(degrees)]
-        extremes = {"min": steady.min(), "max": steady.max(), "range": np.ptp(steady)}
-        figures |= {f"{name}_{key}_degrees": float(value) for key, value in extremes.items()}
-    for angle in ANGLES:
-        both = [figures.get(f"{side}_{angle}_range_degrees", np.nan) for side in SIDES]
-        if max(both) > 20:  # a ratio of two small ranges is noise
-            figures[f"{angle}_range_asymmetry_percent"] = asymmetry(*both)
-    return figures
-
-
-def gait_bouts(movement: Movement) -> list[Bout]:
-    """Walking and running are never averaged together."""
-    gait = movement.gait
-    return [bout for bout in movement.bouts if bout.activity == gait]
-
-
-def stride_times(bouts: list[Bout]) -> np.ndarray:
-    strides = np.concatenate([[], *(bout.strikes[2:] - bout.strikes[:-2] for bout in bouts)])
-    return strides[~np.isnan(strides)]
-
-
-def gait(body: Body, bouts: list[Bout], leg_metres: float) -> dict[str, float]:
-    """Medians over the steps. `leg_metres` is NaN where there is no scale."""
-    if not bouts:
+def gait(steps: pd.DataFrame, passes: Sequence[Pass], fps: float, angle_error: float) -> Estimates:
+    """`steps` are the rows of `passes`."""
+    if steps.empty:
         return {}
-    ankles = np.array([bridged(body[f"{side}_ankle"][:, 0]) for side in SIDES])
-    steps: dict[tuple[str, int], list[float]] = defaultdict(list)
-    for bout in bouts:
-        times = np.diff(bout.strikes)
-        flat = bout.strikes + np.median(np.diff(bout.passings)) / 4  # by when the foot has settled
-        places = np.choose(bout.landing, [np.interp(flat, body.times, x) for x in ankles])
-        frame = np.searchsorted(body.times, np.median(bout.passings))
-        advances = np.diff(places) * body.facing[frame] / body.leg[frame]
-        lengths = (advances + bout.ground_speed * times) * leg_metres
-        contacts = bout.lift_offs[1:] - bout.strikes[:-1]
-        for side in range(2):
-            ends = bout.landing[1:] == side
-            steps["step_time", side] += times[ends].tolist()
-            steps["step_length", side] += lengths[ends].tolist()
-            steps["contact_time", side] += contacts[~ends].tolist()
-    speeds = [bout.speed for bout in bouts for _ in bout.passings]
-    figures = {
-        "steps": float(sum((~np.isnan(bout.strikes)).sum() for bout in bouts)),
-        "cadence_steps_per_min": 120 / median_of_known(stride_times(bouts)),
-        "speed_m_per_s": median_of_known(speeds) * leg_metres,
+    error = _END_ON_ERROR if all(walk.end_on for walk in passes) else event_error(fps)
+    strides = steps["stride_time_s"] if steps["stride_time_s"].any() else 2 * steps["step_time_s"]
+    stride = typical(strides, 2**0.5 * error)
+    share = 100 * error / stride.value
+    across = np.repeat([not w.end_on for w in passes], [len(w.strikes) for w in passes])
+    steps = steps[across]
+    turn = median_of_known([walk.turn for walk in passes if not walk.end_on])
+    found = {
+        "cadence_steps_per_min": Estimate(
+            120 / stride.value, 120 * stride.interval / stride.value**2
+        ),
+        "speed_m_per_s": _scaled(typical(steps["speed_m_per_s"], 2 * _PLACE_ERROR)),
+        "flight_time_s": typical(steps["flight_time_s"], error, 2 * error),
+        "double_support_percent": typical(steps["double_support_percent"], 2 * share, 4 * share),
     }
-    if bouts[0].activity == "run":
-        flight = median_of_known(np.concatenate([b.strikes - b.lift_offs for b in bouts]))
-        figures["flight_time_s"] = flight if flight > 0 else np.nan
-    for measure in (measure for measure in MEASURES if measure.sided):
-        both = [steps[measure.name, side] for side in range(2)]
-        medians = list(map(median_of_known, both))
-        figures |= zip(map(measure.column, SIDES), medians, strict=True)
-        if min((~np.isnan(values)).sum() for values in both) >= LEAST_FOR_ASYMMETRY:
-            figures[measure.asymmetry] = asymmetry(*medians)
-    return figures
+    # Each column, with a step's noise, the method's bias, and whether the sides are opposed.
+    sided = {
+        "step_time_s": (error, error, True),
+        "contact_time_s": (error, 2 * error, False),
+        "step_length_m": (2 * _PLACE_ERROR, _PLACE_ERROR + _WIDTH * turn, True),
+        "stance_percent": (share, 2 * share, None),
+        **{f"{a}_at_contact_degrees": (_ANGLE_NOISE, angle_error, None) for a in CONTACT_ANGLES},
+    }
+    for column, (noise, bias, opposed) in sided.items():
+        left, right = (typical(steps[column][steps["side"] == s], noise, bias) for s in SIDES)
+        if opposed is not None and min(left.count, right.count) >= LEAST_FOR_ASYMMETRY:
+            found[f"{column[:-2]}_asymmetry_percent"] = asymmetry(left, right, opposed)
+        for side, estimate in zip(SIDES, (left, right), strict=True):
+            found[f"{side}_{column}"] = _scaled(estimate) if column.endswith("_m") else estimate
+    return found
 
 
-def rebound_times(jumps: list[Jump]) -> list[float]:
-    """For each jump, the time on the ground since the landing before it, as in a drop jump."""
-    landings = [np.nan, *(np.fmin(*jump.strikes) for jump in jumps)]
-    times = [np.fmax(*jump.lift_offs) - last for jump, last in zip(jumps, landings, strict=False)]
-    return [time if 0 < time < _LONGEST_REBOUND else np.nan for time in times]
+def _scaled(estimate: Estimate) -> Estimate:
+    return estimate._replace(interval=np.hypot(estimate.interval, _SCALE_ERROR * estimate.value))
 
 
-def jumping(jumps: list[Jump]) -> dict[str, float]:
-    whole = [index for index, jump in enumerate(jumps) if not np.isnan(jump.flight)]
-    if not whole:
+def jump_table(jumps: Sequence[Jump]) -> pd.DataFrame:
+    """Whole jumps. A contact is the time since the landing before, as in a drop jump."""
+    landings, rows = [np.nan, *(np.fmin(*jump.strikes) for jump in jumps)], []
+    for jump, landing in zip(jumps, landings, strict=False):
+        take_off = np.fmax(*jump.lift_offs)
+        contact = take_off - landing if 0 < take_off - landing < _LONGEST_REBOUND else np.nan
+        rows += [(take_off, jump.flight, jump.height, contact)] * (not np.isnan(jump.flight))
+    return pd.DataFrame(rows, columns=JUMP_COLUMNS, dtype=float)
+
+
+def jumping(jumps: pd.DataFrame, fps: float) -> Estimates:
+    if jumps.empty:
         return {}
-    best = max(whole, key=lambda index: (jumps[index].level, jumps[index].flight))
+    best = jumps.sort_values(["height_m", "flight_time_s"], na_position="first").iloc[-1]
+    error = 2 * event_error(fps)
+    height_error = 2 * best["height_m"] * error / best["flight_time_s"]
+    mean = typical(jumps["height_m"], height_error / 2, height_error / 2)
     return {
-        "jumps": len(whole),
-        "best_jump_height_m": jumps[best].height,
-        "mean_jump_height_m": float(mean_of_known([jump.height for jump in jumps])),
-        "best_jump_flight_time_s": jumps[best].flight,
-        "best_jump_contact_time_s": rebound_times(jumps)[best],
+        "jumps": Estimate(len(jumps)),
+        "best_jump_height_m": Estimate(best["height_m"], height_error),
+        "mean_jump_height_m": mean._replace(value=jumps["height_m"].mean()),
+        "best_jump_flight_time_s": Estimate(best["flight_time_s"], error),
+        "best_jump_contact_time_s": Estimate(best["contact_time_s"], error),
     }
 
 
-def cycles(times: np.ndarray, degrees: np.ndarray, bouts: list[Bout], side: int) -> np.ndarray:
-    """(strides, 101) degrees, from each strike of that foot to its next. Only whole ones count."""
-    strides = np.reshape(
-        [
-            bout.strikes[[step, step + 2]]
-            for bout in bouts
-            for step in np.flatnonzero(bout.landing[:-2] == side)
-        ],
-        (-1, 2),
-    )
-    found = np.interp(np.linspace(strides[:, 0], strides[:, 1], 101, axis=1), times, degrees)
-    return found[~np.isnan(found).any(1)]
+def repeating(table: pd.DataFrame, fps: float, angle_error: float) -> Estimates:
+    if table.empty:
+        return {}
+    error = max(2 / fps, 0.1)  # a repetition starts and ends gently
+    total = table["end"].iloc[-1] - table["start"].iloc[0]
+    found = {
+        "repetitions": Estimate(len(table)),
+        "repetitions_total_time_s": Estimate(total, 2 * error),
+        "repetition_range_degrees": typical(table["range_degrees"], _ANGLE_NOISE, angle_error),
+    }
+    for way in ("down", "up"):
+        found[f"repetition_{way}_time_s"] = typical(table[f"{way}_time_s"], error / 2, error)
+    for column in ("mean_speed_m_per_s", "peak_speed_m_per_s"):
+        share = median_of_known(table[column]) / 10
+        found[f"repetition_{column}"] = _scaled(typical(table[column], share / 2, share))
+    return found
+
+
+def strides_of(steps: pd.DataFrame, side: str) -> np.ndarray:
+    """(N, 2) seconds from each strike of that foot to its next."""
+    own = steps[(steps["side"] == side) & steps["stride_time_s"].notna()]
+    return np.column_stack([own["strike"] - own["stride_time_s"], own["strike"]]).astype(float)
+
+
+def whole_cycles(times: np.ndarray, degrees: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """Those of the (N, 2) `spans` of time through which the angle is known."""
+    frames = np.searchsorted(times, spans)
+    known = np.diff(np.r_[0, np.cumsum(~np.isnan(degrees))][frames])
+    return spans[(known > _WHOLE * np.diff(frames))[:, 0]]
+
+
+def cycles(times: np.ndarray, degrees: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """(N, 101) degrees through each of the (N, 2) `spans`."""
+    return np.interp(np.linspace(*spans.T, 101, axis=1), times, bridged(degrees))
+
+
+def ranges(
+    times: np.ndarray,
+    angles: Mapping[str, np.ndarray],
+    spans: Mapping[str, np.ndarray],
+    angle_error: float,
+) -> Estimates:
+    """The typical extremes within each angle's (N, 2) `spans`."""
+    found: Estimates = {}
+    for name, degrees in angles.items():
+        calm = rolling_median(degrees, 3)
+        degrees = np.where(np.abs(degrees - calm) > _SPIKE, calm, degrees)
+        parts = [degrees[between(times, *span)] for span in spans[name]]
+        least, most = (
+            np.array([ends.reduce(part, initial=np.nan) for part in parts])
+            for ends in (np.fmin, np.fmax)
+        )
+        for end, values in (("min", least), ("max", most), ("range", most - least)):
+            found[f"{name}_{end}_degrees"] = typical(values, _ANGLE_NOISE, angle_error)
+        low, high, whole = (found[f"{name}_{end}_degrees"] for end in ("min", "max", "range"))
+        found[f"{name}_range_degrees"] = whole._replace(value=high.value - low.value)
+    for angle in ANGLES:
+        both = [found.get(f"{name}_range_degrees") for name in sides_of(angle)]
+        # A ratio of two small ranges is noise.
+        if len(both) > 1 and both[0] and both[1] and max(both[0].value, both[1].value) > 20:
+            found[f"{angle}_range_asymmetry_percent"] = asymmetry(both[0], both[1])
+    return found

@@ -1,170 +1,256 @@
 """Why a figure is absent or doubtful. No number is better than a wrong one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from sepose.motion.analysis.angles import FROM_THE_SIDE
-from sepose.motion.analysis.body import OBLIQUE, Body, length
+from sepose.motion.analysis.angles import flexion_leaks
+from sepose.motion.analysis.body import END_ON, OBLIQUE, Body
 from sepose.motion.analysis.events import Movement
+from sepose.motion.analysis.figures import ANGLES
 from sepose.motion.analysis.signals import median_of_known
-from sepose.motion.analysis.summary import gait_bouts, stride_times
-from sepose.motion.skeleton import SIDES
+from sepose.motion.analysis.soundness import stretches_of
+from sepose.motion.analysis.space import NEARER, nearing
+from sepose.motion.skeleton import SIDES, Skeleton
 
 MOST_FILLED = 0.25  # of the legs' keypoints
 FEWEST_FRAMES = 6  # in a contact or a jump, of which one frame's error is then a sixth
 _FEW_STRIDES = 6
-_SLOWEST_RUN = 120  # steps a minute
-_NEARER = 1.25  # times the size
-_UNSTEADY, _ASTRAY = 0.1, 0.2  # errors in the length of a thigh or shank: usual, and in a tenth
+_SLOWEST = {"walk": 72, "run": 120}  # steps a minute
+_UNSTEADY = 0.1  # the usual error in the length of a thigh or shank
 _IRREGULAR = 0.25  # the spread of the middle half of the strides, over their median
+_DISAGREE = 0.2
+_LEG_BONES = (("hip", "knee"), ("knee", "ankle"))
+_OFTEN = 0.1  # of the frames
 
-# Patterns of the summary's columns.
-EVERYTHING = "."
-_DISTANCES = "speed|step_length"
-_GAIT = f"cadence|step_time|(?<!jump_)(contact|flight)_time|{_DISTANCES}"
+# Patterns of the columns of the summary and of the tables.
+_DISTANCES = "(?<!mean_)(?<!peak_)speed|step_length"
+_CONTACTS = "(?<!jump_)(contact|flight)_time|stance|double_support"
+_GAIT = f"cadence|step_time|stride_time|{_CONTACTS}|{_DISTANCES}"
+_SIDED = "(left|right)_(step|contact|stance)|_at_contact|asymmetry"
+_FLEXION = "(hip|knee|ankle|shoulder|elbow|thigh|shank|trunk)_(min|max|range)"
+_SLOW_MOTION = "If it is slow motion, give --capture-fps."
+
+
+class View(NamedTuple):
+    """From where the person is mostly seen, and how far knees and hips then err."""
+
+    name: str  # side, oblique, front or rear
+    degrees: float
+    error: str  # the same, as a sentence
+
+
+# Mean errors from video against motion capture, with depth and without, as in docs/measurements.md.
+_ERRORS = {"side": (12, 13), "oblique": (8, 17), "front": (10, 17), "rear": (10, 17)}
+
+
+def view_of(body: Body) -> View:
+    turn = np.median(np.abs(body.turn))
+    end = "front" if np.median(body.turn) > 0 else "rear"
+    name = "side" if turn < OBLIQUE else "oblique" if turn < END_ON else end
+    degrees = _ERRORS[name][not body.deep]
+    seen = "obliquely" if name == "oblique" else f"from the {name}"
+    error = (
+        f"Seen {seen}, knee and hip flexion have erred by a mean of about {degrees}° against "
+        "motion capture. The other angles have not been measured, and may err by more."
+    )
+    return View(name, degrees, error)
 
 
 class Doubt(NamedTuple):
-    sentence: str
+    sentence: str = ""
     withholds: str | None = None  # a pattern of the figures that are therefore not given
+    advice: str = ""  # on flags, for whoever ran the command
+
+    @classmethod
+    def of(cls, warning: str) -> "Doubt":
+        """From an earlier stage's warning, whose later sentences may name a flag."""
+        first, *rest = re.split(r"(?<=\.) (?=[A-Z])", warning.removesuffix(".") + ".")
+        flagged = [sentence for sentence in rest if re.search(r" --\w|sepose \w", sentence)]
+        plain = [sentence for sentence in rest if sentence not in flagged]
+        return cls(" ".join([first, *plain]), advice=" ".join(flagged))
 
 
 CAMERA_MOVES = Doubt(
-    "The camera moves, so speed and step length are not given. Events, and angles against the "
+    "The camera moves, so speeds and step length are not given. Events, and angles against the "
     "vertical, may be off.",
-    _DISTANCES,
+    "speed|step_length",
 )
 
 
-def doubts(body: Body, movement: Movement, figures: dict[str, float]) -> list[Doubt]:
-    return [
-        *_about_the_keypoints(body),
-        *_about_the_view(body),
-        *_about_the_movement(body, movement, figures),
-        *_about_the_skeleton(body),
-    ]
-
-
-def withhold(figures: dict[str, float], found: list[Doubt]) -> dict[str, float]:
-    """The figures that are known, and that no doubt rules out."""
+def withheld(columns: Iterable[str], found: Iterable[Doubt]) -> list[str]:
+    """Those that a doubt rules out."""
     patterns = [doubt.withholds for doubt in found if doubt.withholds]
-    return {
-        name: value
-        for name, value in figures.items()
-        if not np.isnan(value) and not any(re.search(pattern, name) for pattern in patterns)
-    }
+    return [name for name in columns if any(re.search(pattern, name) for pattern in patterns)]
 
 
-def _about_the_skeleton(body: Body) -> Iterator[Doubt]:
-    lacking: dict[str, list[str]] = {}
-    for angle, parts in FROM_THE_SIDE.items():
-        if absent := [part.replace("_", " ") for part in parts if not body.has(part)]:
-            lacking.setdefault(" or ".join(absent), []).append(angle)
-    for parts_absent, names in lacking.items():
-        yield Doubt(
-            f"The skeleton has no {parts_absent}, so no {' or '.join(names)} angle is given."
-        )
-    if not body.has("big_toe"):
-        yield Doubt(
-            "Lift-offs, contact times and jumps need toes, which this skeleton lacks. "
-            "The athlete model has them."
-        )
-
-
-def _about_the_keypoints(body: Body) -> Iterator[Doubt]:
-    filled = body.share_filled(("hip", "knee", "ankle"))
+def of_the_legs(body: Body) -> Doubt | None:
+    """Why nothing about the legs can be trusted, if so."""
+    chosen = body.among(("hip", "knee", "ankle"))
+    known = (~np.isnan(body.points[:, chosen, 0])).sum()
+    filled = 0 if body.filled is None else body.filled[:, chosen].sum() / max(known, 1)
+    so = "so they are given no step, jump or angle."
     if filled > MOST_FILLED:
+        return Doubt(f"{filled:.0%} of the legs' keypoints were filled in, {so}")
+    # Bones keep their length however the person moves, in depth or seen from the side.
+    errors = np.abs(np.subtract([stretches_of(body, *ends) for ends in _LEG_BONES], 1))
+    shown = body.side_on | body.deep
+    if shown.mean() > 0.5 and (usual := median_of_known(errors[..., shown])) > _UNSTEADY:
+        change = f"Thighs and shanks seem to change in length by {usual:.0%}"
+        return Doubt(f"{change}. The legs are not well tracked, {so}")
+    return None
+
+
+def of_the_skeleton(body: Body) -> Iterator[Doubt]:
+    lacking: dict[str, list[str]] = {}
+    for name, angle in ANGLES.items():
+        absent = [part.replace("_", " ") for part in angle.parts if not body.has(part)]
+        if absent and not angle.sideways:
+            lacking.setdefault(" or ".join(absent), []).append(name)
+    for parts, names in lacking.items():
+        yield Doubt(f"The skeleton has no {parts}, so no {' or '.join(names)} angle is given.")
+    if not all(map(body.has, ANGLES["knee"].parts)):
+        if unknown := Skeleton.of(body.joints).unknown:
+            yield Doubt(f"These joints were not recognised: {', '.join(unknown[:30])}.")
+    elif not body.has("big_toe"):
         yield Doubt(
-            f"{filled:.0%} of the legs' keypoints were filled in, so no figure is given.",
-            EVERYTHING,
+            "Lift-offs, contact times and jumps need toes, which this skeleton lacks.",
+            advice="The default model has toes.",
         )
-    # Seen from the side, bones keep their length however the person moves.
-    shares = [
-        length(body.segment(side, *ends))[body.side_on] / body.leg[body.side_on]
-        for side in SIDES
-        for ends in (("hip", "knee"), ("knee", "ankle"))
-    ]
-    errors = np.ravel([np.abs(share / max(median_of_known(share), 1e-9) - 1) for share in shares])
-    if body.side_on.mean() < 0.5 or np.isnan(errors).all():
+
+
+def of_the_frames(body: Body, sound: Body) -> Iterator[Doubt]:
+    """`sound` is what is left of `body` for its angles."""
+    chosen = body.among(("knee", "ankle"))
+    before, after = ((~np.isnan(one.points[:, chosen, 0])).sum() for one in (body, sound))
+    if after < (1 - _OFTEN) * before:
+        yield Doubt(
+            f"For {1 - after / before:.0%} of the time a leg is at the picture's edge, out of "
+            "shape or taken for the other, and then it has no angle."
+        )
+
+
+def of_the_view(body: Body, roll: float) -> Iterator[Doubt]:
+    if roll:
+        yield Doubt(
+            f"The path slopes by {abs(roll):.0f}°, which is taken as the camera's roll and undone. "
+            "On a true slope, angles against the vertical are off by that much."
+        )
+    if body.deep:
+        if body.face_on.mean() > _OFTEN:
+            yield Doubt(
+                "From the front or the back, flexion rests on the model's sense of depth, and the "
+                "ankle has no angle."
+            )
         return
-    usual, worst_tenth = np.nanpercentile(errors, [50, 90])
-    if usual > _UNSTEADY:
-        yield Doubt(
-            f"Thighs and shanks seem to change in length by {usual:.0%}, so the legs are not "
-            "well tracked, or not seen from the side. No figure is given.",
-            EVERYTHING,
-        )
-    elif worst_tenth > _ASTRAY:
-        yield Doubt(
-            f"At times a thigh or shank is over {_ASTRAY:.0%} too long or short, so the legs are "
-            "not always well tracked. Extremes would be wrong, so no range of motion is given.",
-            "_degrees|_range_",
-        )
-
-
-def _about_the_view(body: Body) -> Iterator[Doubt]:
-    if (turned := 1 - body.side_on.mean()) > 0.1:
+    if (turned := 1 - body.side_on.mean()) > _OFTEN:
         yield Doubt(
             f"For {turned:.0%} of the time the person is not seen from the side, and then no "
-            "flexion angle or step is given."
+            "flexion is given, as these keypoints have no depth.",
+            "mean_speed|peak_speed" if turned > 0.5 else None,
         )
-    if body.face_on.mean() > 0.1:
+    if flexion_leaks(body):
         yield Doubt(
-            "Angles from the front are those in the picture. Unless the person faces the camera "
-            "squarely, a bent knee or hip reads as valgus or abduction."
+            "The person does not face the camera squarely, so flexion would read as valgus or "
+            "abduction, and those are not given."
         )
-    if body.side_on.mean() > 0.1 and np.median(np.abs(body.turn[body.side_on])) > OBLIQUE:
-        yield Doubt(
-            "The side view is oblique, so flexion may be off by 10° or more, and speed and step "
-            "length are not given.",
-            _DISTANCES,
-        )
-    farthest, nearest = np.percentile(body.leg, [5, 95])
-    if nearest > _NEARER * farthest:
-        yield Doubt(
-            "The person moves toward or away from the camera: their size changes by "
-            f"{nearest / farthest - 1:.0%}. Speed and step length are not given.",
-            _DISTANCES,
-        )
+    elif body.face_on.mean() > _OFTEN:
+        yield Doubt("Sideways angles are those in the picture. A bent knee or hip enlarges them.")
+    if body.side_on.mean() > _OFTEN and np.median(np.abs(body.turn[body.side_on])) > OBLIQUE:
+        yield Doubt("The side view is oblique, so flexion may be off by 15° or more.")
 
 
-def _about_the_movement(body: Body, movement: Movement, figures: dict) -> Iterator[Doubt]:
-    if movement.activity == "none":
-        yield Doubt("No steps and no whole jump were found. For slow motion, give --capture-fps.")
-    strides = stride_times(gait_bouts(movement))
-    if movement.gait and len(strides) < _FEW_STRIDES:
-        count = f"{len(strides)} whole stride{'s' * (len(strides) != 1)}"
-        yield Doubt(f"With {count}, a difference between left and right may be chance.")
-    if len(strides) and np.ptp(np.percentile(strides, [25, 75])) > _IRREGULAR * np.median(strides):
+def of_the_gait(
+    body: Body, movement: Movement, steps: pd.DataFrame, figures: Mapping[str, float]
+) -> Iterator[Doubt]:
+    """`steps` are the rows of the main passes."""
+    if not (main := movement.main):
+        return
+    if others := sum(len(walk.strikes) for walk in movement.passes) - len(steps):
+        kind = f"{'backward' if main[0].backward else 'forward'} {main[0].activity}"
+        yield Doubt(f"The figures are of the {kind}. {others} other steps are only listed.")
+    elif main[0].backward:
+        yield Doubt("The person goes backward.")
+    if any(walk.end_on for walk in main):
         yield Doubt(
-            "The strides are very uneven, as when left and right are confused, so their figures "
-            "are not given. Check the events against the video.",
-            _GAIT,
+            "From the front or the back, a strike is timed only to about 0.1 s. Such steps give a "
+            "count and a cadence, but no contact time, distance or difference between the sides."
         )
-    if movement.gait == "run" and figures["cadence_steps_per_min"] < _SLOWEST_RUN:
-        yield Doubt(
-            "This is too slow for running, so its figures are not given. For slow motion, give "
-            "--capture-fps. For a walk, give --activity walk.",
-            _GAIT,
-        )
-    for what, names, pattern in (
-        (
-            "contact",
-            [f"{side}_contact_time_s" for side in SIDES],
-            "(?<!jump_)(contact|flight)_time",
-        ),
-        ("jump", ["best_jump_flight_time_s"], "_jump_"),
-        ("rebound", ["best_jump_contact_time_s"], "jump_contact"),
-    ):
-        frames = median_of_known([figures.get(name, np.nan) for name in names]) * body.fps
-        if frames < FEWEST_FRAMES:
+    if all(walk.end_on for walk in main):
+        yield Doubt("A stride's flexion seems too small from there, so it has no range.", _FLEXION)
+    if across := [walk for walk in main if not walk.end_on]:
+        if np.median([walk.turn for walk in across]) > OBLIQUE or nearing(body) > NEARER:
             yield Doubt(
-                f"At {body.fps:.0f} frames a second, a {what} lasts under {FEWEST_FRAMES} frames, "
-                "which is too few to time it. Film at a higher rate.",
-                pattern,
+                "The path is oblique, or leads toward or away from the camera, so speed and step "
+                "length are not given.",
+                _DISTANCES,
             )
-    if any(not jump.level and not np.isnan(jump.flight) for jump in movement.jumps):
+        if (count := int(steps["stride_time_s"].count())) < _FEW_STRIDES:
+            strides = f"{count} whole stride{'s' * (count != 1)}"
+            yield Doubt(f"With {strides}, a difference between left and right may be chance.")
+    if not all(walk.sided for walk in main):
+        yield Doubt(
+            "Left and right are often confused, so no step's figure is given by side.", _SIDED
+        )
+    strides = steps["stride_time_s"].dropna()
+    if len(strides) and np.ptp(np.percentile(strides, [25, 75])) > _IRREGULAR * strides.median():
+        yield Doubt(
+            "The strides are very uneven, so their figures are not given. Check the events "
+            "against the video.",
+            _GAIT,
+        )
+    if figures["cadence_steps_per_min"] < _SLOWEST[main[0].activity]:
+        if main[0].activity == "run":
+            slow = "This is too slow for running, so its figures are not given."
+            yield Doubt(slow, _GAIT, f"{_SLOW_MOTION} For a walk, give --activity walk.")
+        else:
+            slow = "This walk is very slow. If the clip is in slow motion, its times are too long."
+            yield Doubt(slow, advice=_SLOW_MOTION)
+    if _both(figures, "contact_time_s") * body.fps < FEWEST_FRAMES:
+        yield _too_brief("contact", body.fps, _CONTACTS)
+
+
+def _both(figures: Mapping[str, float], column: str) -> float:
+    return median_of_known([figures.get(f"{side}_{column}", np.nan) for side in SIDES])
+
+
+def contradictions(activity: str, figures: Mapping[str, float]) -> Iterator[Doubt]:
+    """Between the figures of a walk or a run."""
+    step = 60 / figures["cadence_steps_per_min"]
+    speed = figures["speed_m_per_s"]
+    if abs(_both(figures, "step_length_m") / step - speed) > _DISAGREE * abs(speed):
+        yield Doubt("Speed and step length contradict each other, so neither is given.", _DISTANCES)
+    if abs(_both(figures, "step_time_s") - step) > _DISAGREE * step:
+        yield Doubt("Step times contradict the cadence, so they are not given.", "step_time")
+    overlap = _both(figures, "contact_time_s") / step - 1
+    told = np.fmax(figures["double_support_percent"] / 100, -figures["flight_time_s"] / step)
+    if overlap * (1 if activity == "walk" else -1) < 0 or abs(overlap - told) > _DISAGREE / 2:
+        yield Doubt(
+            f"Contact times contradict the other figures of a {activity}, so they are not given.",
+            _CONTACTS,
+        )
+
+
+def of_the_jumps(jumps: pd.DataFrame, figures: Mapping[str, float], fps: float) -> Iterator[Doubt]:
+    if figures.get("best_jump_flight_time_s", np.nan) * fps < FEWEST_FRAMES:
+        yield _too_brief("jump", fps, "_jump_")
+    if figures.get("best_jump_contact_time_s", np.nan) * fps < FEWEST_FRAMES:
+        yield _too_brief("rebound", fps, "jump_contact")
+    if jumps["height_m"].isna().any():
         yield Doubt("A jump that lands higher or lower than it took off is given no height.")
+
+
+def _too_brief(what: str, fps: float, pattern: str) -> Doubt:
+    return Doubt(
+        f"At {fps:.0f} frames a second, a {what} lasts under {FEWEST_FRAMES} frames, which is too "
+        "few to time it. Film at a higher rate.",
+        pattern,
+    )
+
+
+def of_nothing_found(body: Body) -> Doubt:
+    known = all(map(body.has, ANGLES["knee"].parts))
+    return Doubt("No step, whole jump or repetition was found.", advice=_SLOW_MOTION * known)

@@ -88,7 +88,9 @@ class Workshop:
         stored = {k: v for k, v in self.stored(names.ANALYSIS).items() if v is not None}
         given = {key: value for key, value in given.items() if value is not None}
         if given.keys() & {"height", "ruler"}:  # the one scale replaces the other
-            stored = {k: v for k, v in stored.items() if k not in ("height", "ruler")}
+            stored = {
+                k: v for k, v in stored.items() if k not in ("height", "ruler", "shared_height")
+            }
         if "person" in given and given["person"] != stored.get("person"):
             stored.pop("height", None)  # which may have been somebody else's
         stored.pop("raw", None)

@@ -1,19 +1,23 @@
-"""The angles, events and summary as CSV."""
+"""The tables of an analysis, as CSV."""
 
 import csv
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from tqdm import tqdm
 
 from sepose.files import replacing
 from sepose.motion.analysis.clip import Analysis
-from sepose.motion.analysis.findings import Findings
-from sepose.motion.analysis.summary import columns
+from sepose.motion.analysis.figures import DIGITS, SUMMARY_COLUMNS
 from sepose.motion.results.table import as_text, cell
 
-SUMMARY_COLUMNS = ("person", "activity", "start", "end", *columns(), "notes")
+__all__ = ["SUMMARY_COLUMNS", "write_csv", "write_tables"]
+
+# Decimal places by a column's last word. Seconds and metres have 3.
+_DIGITS = {"degrees": 1, "percent": 1}
+_ROWS = 200_000  # at a time
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence]) -> None:
@@ -24,46 +28,24 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence]) -> No
 
 
 def write_tables(folder: Path, analysis: Analysis) -> None:
-    table, people = analysis.results.table, dict(sorted(analysis.people.items()))
-    numbers = {person: table.numbers[track.frames] for person, track in table.tracks().items()}
-    write_angles(folder / "angles.csv", people, numbers)
-    write_events(folder / "events.csv", people)
-    write_summary(folder / "summary.csv", people)
+    digits = {"angles": {"time": 6, "degrees": 2}, "summary": DIGITS}
+    for name in ("angles", "events", "steps", "repetitions", "summary"):
+        table = getattr(analysis, name)
+        write_csv(folder / f"{name}.csv", table.columns, _rows(table, digits.get(name, {})))
 
 
-def write_angles(
-    path: Path, people: Mapping[int, Findings], numbers: Mapping[int, np.ndarray]
-) -> None:
-    """`numbers` are those of each person's frames."""
-
-    def rows() -> Iterator[tuple]:
-        for person, found in people.items():
-            degrees = np.transpose(list(found.angles.values())).round(2) + 0.0  # no "-0.00"
-            frames = zip(numbers[person].tolist(), found.body.times, degrees, strict=False)
-            for number, time, values in tqdm(frames, "Angles", len(degrees), delay=2):
-                when = cell(time, 6)
-                for name, value in zip(found.angles, values.tolist(), strict=True):
-                    yield number, when, person, name, cell(value, 2)
-
-    write_csv(path, ("frame", "time", "person", "angle", "degrees"), rows())
-
-
-def write_events(path: Path, people: Mapping[int, Findings]) -> None:
-    rows = (
-        (person, event.side, event.kind, cell(event.time))
-        for person, found in people.items()
-        for event in found.movement.events()
-    )
-    write_csv(path, ("person", "side", "event", "time"), rows)
-
-
-def write_summary(path: Path, people: Mapping[int, Findings]) -> None:
-    rows = (
-        (
-            *(person, found.movement.activity, *map(cell, found.body.times[[0, -1]])),
-            *(cell(found.figures.get(name, np.nan), digits) for name, digits in columns().items()),
-            as_text(" ".join(found.notes)),
+def _rows(table: pd.DataFrame, digits: dict[str, int]) -> Iterable[Sequence]:
+    for start in tqdm(range(0, len(table), _ROWS), "Tables", delay=2):
+        columns = (
+            _cells(column, digits.get(name, _DIGITS.get(name.split("_")[-1], 3)))
+            for name, column in table[start : start + _ROWS].items()
         )
-        for person, found in people.items()
-    )
-    write_csv(path, SUMMARY_COLUMNS, rows)
+        yield from zip(*columns, strict=True)
+
+
+def _cells(column: pd.Series, digits: int) -> np.ndarray:
+    """Each value is spelt only once, however many rows have it."""
+    numeric = column.dtype.kind == "f"
+    places, values = pd.factorize(column.round(digits) + 0.0 if numeric else column)  # no "-0"
+    texts = [cell(value, digits) if numeric else as_text(str(value)) for value in values]
+    return np.array([*texts, ""], object)[places]

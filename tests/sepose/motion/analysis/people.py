@@ -1,10 +1,12 @@
 """Made-up people whose events and angles are known, as pixels at 200 a metre with y down."""
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
-from sepose.motion.analysis.body import SIDES, Body
+from sepose.motion.analysis.body import Body
+from sepose.motion.analysis.findings import examine
 from sepose.motion.results.stored import Results
-from sepose.motion.skeleton import ATHLETE_JOINTS, Skeleton
+from sepose.motion.skeleton import ATHLETE_JOINTS, SIDES, Skeleton
 from sepose.motion.track import Table
 
 SCALE, BONE = 200, 0.43
@@ -67,18 +69,53 @@ def from_the_front(points):
     return turned
 
 
+def solid(points):
+    """(T, 23, 3) metres forward, up and to the right, from a side view that faces right."""
+    flat = (points - [300, 450]) / [SCALE, -SCALE]
+    return np.dstack([flat, (300 - from_the_front(points)[..., 0]) / SCALE])
+
+
+def turned(metres, degrees):
+    """About the vertical, by one angle or by one for each frame. At 90 they face the camera."""
+    turns = Rotation.from_euler("y", -np.reshape(degrees, (-1, 1)), degrees=True).as_matrix()
+    return metres @ turns.swapaxes(1, 2)
+
+
+def filmed(metres, deep=False, distance=np.inf, roll=0):
+    """Pixels from a camera 1.2 m up, with depths from the hips if `deep`."""
+    seen = (metres - [0, 1.2, 0]) @ Rotation.from_euler("z", roll, degrees=True).as_matrix().T
+    hips = seen[:, [joint.endswith("hip") for joint in ATHLETE_JOINTS], 2:].mean(1, keepdims=True)
+    pixels = seen[..., :2] * [SCALE, -SCALE] / (1 - seen[..., 2:] / distance) + [960, 540]
+    depths = (hips - seen[..., 2:]) * SCALE / (1 - hips / distance)
+    return np.dstack([pixels, depths]) if deep else pixels
+
+
+def squatting(depth):
+    """The hips sink and go back by (T,) shares of a full squat."""
+    feet = np.outer(1 + 0 * depth, [0, ANKLE])
+    return figure(feet + np.array([0, 0.855]) - np.outer(depth, [0.2, 0.4]), [feet, feet])
+
+
+def joint(points, name):
+    return points[:, ATHLETE_JOINTS.index(name)]
+
+
 def clock(seconds, fps=30):
     return np.arange(0.007, seconds, 1 / fps)
 
 
-def body_of(times, points, joints=ATHLETE_JOINTS):
-    return Body(times, joints, points[:, : len(joints)])
+def body_of(times, points, joints=ATHLETE_JOINTS, size=None):
+    return Body(times, joints, points[:, : len(joints)], size=size)
+
+
+def examined(times, points, **facts):
+    return examine(body_of(times, points, **facts), metres_a_pixel=1 / SCALE)
 
 
 def save(folder, times, *people, joints=ATHLETE_JOINTS, marks=None, **record):
     points = np.stack(people, 1)[:, :, : len(joints)]
     frame_of, person_of = np.indices(points.shape[:2]).reshape(2, -1)
-    poses = np.insert(points, 2, 0.9, -1).reshape(len(frame_of), len(joints), 3)
+    poses = np.insert(points, 2, 0.9, -1).reshape(len(frame_of), len(joints), -1)
     table = Table(
         Skeleton.of(joints), np.arange(len(times)), times, frame_of, person_of, poses, marks
     )

@@ -1,68 +1,29 @@
 import numpy as np
 import pytest
 
-from sepose.motion.analysis.angles import angles
 from sepose.motion.analysis.body import Body
 from sepose.motion.analysis.events import find_movement
 from sepose.motion.analysis.findings import examine
-from sepose.motion.analysis.summary import cycles
-from sepose.motion.skeleton import ATHLETE_JOINTS, LSP_JOINTS
+from sepose.motion.analysis.summary import typical
+from sepose.motion.skeleton import ATHLETE_JOINTS, LSP_JOINTS, SIDES, twins
 from tests.sepose.motion.analysis.people import (
     SCALE,
     body_of,
     clock,
+    examined,
+    figure,
+    filmed,
     from_the_front,
+    joint,
     jumping,
+    solid,
+    squatting,
     stepping,
+    turned,
 )
 from tests.support import real_data
 
 RUN = {"stride": 0.7, "contacts": (0.25, 0.25), "speed": 2.5}
-
-
-def posed(direction=1, turned=0):
-    """Trunk 20° forward, thigh 50° forward, shank 30° forward, foot flat, arm overhead."""
-    points = {"hip": 0j}
-    for joint, parent, bone, degrees in (
-        *(("shoulder", "hip", 50, 70), ("knee", "hip", 40, -40), ("ankle", "knee", 40, -120)),
-        *(("heel", "ankle", 8, -130), ("big_toe", "heel", 20, 0)),
-        *(("elbow", "shoulder", 30, 80), ("wrist", "elbow", 25, 125)),
-    ):
-        points[joint] = points[parent] + bone * np.exp(1j * np.radians(degrees))
-    flat = np.array(list(points.values())) * np.exp(1j * np.radians(turned))
-    pixels = np.column_stack([direction * flat.real, -flat.imag])[None]
-    return angles(Body(np.zeros(1), [f"left_{joint}" for joint in points], pixels))
-
-
-@pytest.mark.parametrize("direction", [1, -1])
-def test_angles_worked_by_hand_whichever_way_the_person_faces(direction):
-    joints = {"knee": 80, "hip": 70, "ankle": 30, "shoulder": 190, "elbow": 45}
-    joints = {f"left_{name}": degrees for name, degrees in joints.items()}
-    found = {name: degrees[0] for name, degrees in posed(direction).items()}
-    assert found == pytest.approx(joints | {"left_thigh": 50, "left_shank": 30, "trunk": 20})
-    upside_down = posed(direction, turned=170)
-    assert {name: upside_down[name][0] for name in joints} == pytest.approx(joints)
-
-
-def test_the_front_gives_its_own_angles_and_no_flexion():
-    times = clock(0.5)
-    points = from_the_front(jumping(times))
-    knee, hip = (points[0, ATHLETE_JOINTS.index(f"left_{part}")] for part in ("knee", "hip"))
-    points[:, ATHLETE_JOINTS.index("left_knee"), 0] -= np.tan(np.radians(5)) * (knee - hip)[1]
-    for direction in (1, -1):  # from the front, and from behind
-        found = angles(body_of(times, points * [direction, 1]))
-        assert "left_knee" not in found
-        assert found["left_hip_abduction"] == pytest.approx(-5)
-        assert found["left_knee_valgus"] == pytest.approx(10)
-        assert found["right_knee_valgus"] == pytest.approx(0)
-
-
-def test_a_limb_that_points_at_the_camera_has_no_angle():
-    times = clock(1)
-    points = stepping(times)
-    wrist, elbow = (ATHLETE_JOINTS.index(f"left_{part}") for part in ("wrist", "elbow"))
-    points[5, wrist] = points[5, elbow] + 3
-    assert np.flatnonzero(np.isnan(angles(body_of(times, points))["left_elbow"])).tolist() == [5]
 
 
 @pytest.mark.parametrize("treadmill", [False, True])
@@ -74,8 +35,8 @@ def test_steps_are_timed_and_measured(activity, gait, treadmill):
     found = examine(body_of(times, points), metres_a_pixel=1 / SCALE)
     stride, speed = gait.get("stride", 1), gait.get("speed", 1)
     contact = gait.get("contacts", [0.6])[0]
-    events = found.movement.events()
-    assert found.movement.activity == activity
+    events = found.events
+    assert found.activity == activity
     assert len(events) >= 4 * 6 / stride - 3
     for time, side, kind in events:
         since = time - stride / 2 * (side == "right") - contact * (kind == "lift_off")
@@ -86,19 +47,179 @@ def test_steps_are_timed_and_measured(activity, gait, treadmill):
     assert ("flight_time_s" in found.figures) == (activity == "run")
 
 
-def test_a_limp_shows_as_asymmetry():
+def test_a_limp_is_called_one_and_chance_is_not():
     times = clock(8, 60)
-    figures = examine(body_of(times, stepping(times, contacts=(0.66, 0.54)))).figures
-    assert figures["contact_time_asymmetry_percent"] == pytest.approx(20, abs=3)
-    assert figures["step_time_asymmetry_percent"] == pytest.approx(0, abs=3)
-    assert "speed_m_per_s" not in figures
+    limp = examine(body_of(times, stepping(times, contacts=(0.66, 0.54))))
+    assert limp.figures["contact_time_asymmetry_percent"] == pytest.approx(20, abs=3)
+    assert limp.figures["step_time_asymmetry_percent"] == pytest.approx(0, abs=3)
+    assert limp.differs("contact_time_asymmetry_percent")
+    assert "speed_m_per_s" not in limp.figures
+    points = stepping(times)
+    even = examined(times, points + np.random.default_rng(0).normal(0, 2, points.shape))
+    assert not any(even.differs(name) for name in even.figures if "asymmetry" in name)
+    assert set(even.figures) - set(even.intervals) == {"steps"}
 
 
-def test_a_mean_cycle_starts_at_the_strike():
+@pytest.mark.parametrize("count", [3, 10, 40])
+def test_an_interval_holds_the_truth_about_19_times_in_20(count):
+    samples = np.random.default_rng(0).normal(0, 1, (300, count))
+    found = np.array([typical(sample, noise=0.7)[:2] for sample in samples])
+    assert 0.9 < (np.abs(found[:, 0]) < found[:, 1]).mean() < 0.995
+
+
+def test_a_row_for_each_step_and_a_cycle_for_each_stride():
+    times = clock(6, 60)
+    found = examined(times, stepping(times))
+    row = found.steps.iloc[5]
+    assert (row["side"], row["strike"]) == ("left", pytest.approx(3, abs=0.02))
+    columns = ["step_time_s", "stride_time_s", "contact_time_s", "step_length_m", "speed_m_per_s"]
+    assert row[columns].tolist() == pytest.approx([0.5, 1, 0.6, 0.5, 1], abs=0.03)
+    shares = [found.figures[f"{name}_percent"] for name in ("left_stance", "double_support")]
+    assert shares == pytest.approx([60, 20], abs=5)
+    at_contact = np.interp(3, times, found.angles["left_hip"])
+    assert found.figures["left_hip_at_contact_degrees"] == pytest.approx(at_contact, abs=1.5)
+    assert found.cycles["left_hip"][:, 0] == pytest.approx(at_contact, abs=1.5)
+
+
+@pytest.mark.parametrize("deep", [False, True])
+@pytest.mark.parametrize("treadmill", [False, True])
+@pytest.mark.parametrize("yaw", [45, 90, 135, 270, 300])
+def test_steps_are_counted_from_any_view(yaw, treadmill, deep):
+    times = clock(5)
+    metres = solid(stepping(times, treadmill=treadmill)) - [2.5 * (not treadmill), 0, 0]
+    points = filmed(turned(metres, yaw), deep, distance=6)
+    found = examined(times, points + np.random.default_rng(0).normal(0, 0.7, points.shape))
+    assert found.activity == "walk"
+    assert found.figures["cadence_steps_per_min"] == pytest.approx(120, rel=0.02)
+    assert found.figures["steps"] >= 8
+    assert "speed_m_per_s" not in found.figures
+    if deep or yaw % 180 != 90:
+        assert set(found.steps["direction"]) == {"forward"}
+        since = found.steps["strike"] - 0.5 * (found.steps["side"] == "right")
+        assert np.abs(since - since.round()).max() < 0.1
+
+
+@pytest.mark.parametrize("treadmill", [False, True])
+def test_a_walk_backward_has_the_same_figures(treadmill):
+    times = clock(6, 60)
+    points = stepping(times, treadmill=treadmill)
+    forward, backward = (examined(times, way) for way in (points, points[::-1]))
+    for name in ("speed_m_per_s", "left_step_length_m", "left_contact_time_s"):
+        assert backward.figures[name] == pytest.approx(forward.figures[name], abs=0.02)
+    assert set(backward.steps["direction"]) == {"backward"}
+
+
+@pytest.mark.parametrize("deep", [False, True])
+@pytest.mark.parametrize("pause", [0, 1])
+def test_there_and_back_has_the_straight_passes_figures(pause, deep):
+    """Round a bend, or with a `pause` in which they turn on the spot."""
+    times = clock(10)
+    walked = times - np.clip(times - 4.3, 0, pause)
+    heading = 180 * np.clip((times - 4.3) / (pause or 1.5), 0, 1)
+    steps = np.gradient(walked) * np.exp(1j * np.radians(heading))
+    path = np.column_stack([steps.real.cumsum(), 0 * times, steps.imag.cumsum()])
+    metres = turned(solid(stepping(walked, treadmill=True)), heading) + path[:, None]
+    found, straight = examined(times, filmed(metres, deep)), examined(times, stepping(times))
+    assert set(found.steps["pass"]) == {1, 2}
+    assert not found.steps["strike"].between(4.5, 5.2).any()
+    for name in ("speed_m_per_s", "right_step_length_m", "cadence_steps_per_min"):
+        assert found.figures[name] == pytest.approx(straight.figures[name], rel=0.02)
+    for name in ("left_ankle_min_degrees", "left_knee_max_degrees"):
+        assert found.figures[name] == pytest.approx(straight.figures[name], abs=1.5)
+
+
+@pytest.mark.parametrize("size", [None, (1920, 1080)])
+@pytest.mark.parametrize("start", [-2, 0])
+def test_a_near_camera_makes_no_limp_and_hides_none(start, size):
+    times = clock(4, 60)
+    metres = solid(stepping(times)) + np.array([start, 0, 0])
+    for part in ("ankle", "heel", "big_toe"):
+        joint(metres, f"left_{part}")[:, 0] += 0.02  # so that its steps are 0.52 m to 0.48
+    figures = examined(times, filmed(metres, distance=4), size=size).figures
+    assert figures["step_length_asymmetry_percent"] == pytest.approx(8, abs=1.5)
+
+
+@pytest.mark.parametrize("gait", [{}, RUN])
+@pytest.mark.parametrize("swaps", ["at random", "the front one is always left"])
+def test_cadence_needs_no_telling_of_left_from_right(swaps, gait):
     times = clock(6)
-    (bout,) = find_movement(body_of(times, stepping(times))).bouts
-    strides = cycles(times, np.sin(2 * np.pi * times), [bout], side=1)
-    np.testing.assert_allclose(strides.mean(0)[[0, 25, 75]], [0, -1, 1], atol=0.1)
+    points = stepping(times, **gait)
+    swapped = joint(points, "left_ankle")[:, 0] < joint(points, "right_ankle")[:, 0]
+    if swaps == "at random":
+        swapped = np.random.default_rng(0).random(len(times) // 3).repeat(3) < 0.45
+    points[swapped] = points[swapped][:, twins(ATHLETE_JOINTS)]
+    figures = examined(times, points).figures
+    assert figures["cadence_steps_per_min"] == pytest.approx(120 / gait.get("stride", 1), rel=0.01)
+    assert not [name for name in figures if "asymmetry" in name or name.startswith("left_step")]
+
+
+def test_a_walk_at_half_speed_gets_a_note():
+    times = clock(10)
+    found = examined(times, stepping(times / 2))
+    assert "slow motion" in " ".join(found.notes)
+    assert "--capture-fps" in " ".join(found.advice)
+    assert "--" not in " ".join(found.notes)
+
+
+@pytest.mark.parametrize("yaw", [0, 90])
+def test_pedalling_is_no_step_but_it_repeats(yaw):
+    times = clock(6)
+    crank = 0.17 * np.column_stack([np.cos(7 * times), -np.sin(7 * times)])
+    pedals = [np.array([0.2, 0.36]) + way * crank for way in (1, -1)]
+    points = figure(np.outer(1 + 0 * times, [0, 1]), pedals)
+    assert examined(times, filmed(turned(solid(points), yaw), deep=True)).activity == "repetitions"
+
+
+def test_figures_that_contradict_each_other_are_withheld():
+    times = clock(6)
+    forced = examine(body_of(times, stepping(times, **RUN)), activity="walk")
+    assert "contradict" in " ".join(forced.notes)
+    assert "left_contact_time_s" not in forced.figures
+    assert forced.steps["contact_time_s"].isna().all()
+
+
+@pytest.mark.parametrize("deep", [False, True])
+@pytest.mark.parametrize("yaw", [0, 45, 90])
+def test_squats_are_counted_and_timed_but_not_the_wave_before_them(yaw, deep):
+    times = clock(15)
+    phase = np.clip(times - 3, 0, 12) % 3  # 1.5 s down, 1 s up, and a rest
+    depth = np.sin(np.pi / 2 * np.interp(phase, [0, 1.5, 2.5], [0, 1, 2])) ** 2
+    metres = solid(squatting(depth))
+    wave = (times < 3) * np.sin(np.pi * times / 0.6) ** 2
+    for part, rise in (("elbow", 0.2), ("wrist", 0.5)):
+        joint(metres, f"right_{part}")[:, 1] += rise * wave
+    found = examined(times, filmed(turned(metres, yaw), deep))
+    table = found.repetitions
+    assert (found.activity, found.figures["repetitions"]) == ("repetitions", 4)
+    expected = np.add.outer([3, 6, 9, 12], [0, 1.5, 2.5])
+    np.testing.assert_allclose(table[["start", "turn", "end"]], expected, atol=0.2)
+    np.testing.assert_allclose(table[["down_time_s", "up_time_s"]], [[1.5, 1]] * 4, atol=0.25)
+    if deep or not yaw:
+        assert table["joint"][0].endswith("knee")
+        assert table["range_degrees"].tolist() == pytest.approx([96] * 4, abs=3)
+        speeds = table[["mean_speed_m_per_s", "peak_speed_m_per_s"]]
+        np.testing.assert_allclose(speeds, [[0.4, 0.2 * np.pi]] * 4, rtol=0.1)
+
+
+@pytest.mark.parametrize("seconds", [9, 10])
+def test_five_sit_to_stands_give_their_time_whether_they_end_seated_or_standing(seconds):
+    times = clock(12)
+    found = examined(times, squatting(np.cos(np.pi * np.clip(times - 1, 0, seconds) / 2) ** 2))
+    assert found.figures["repetitions"] == 5
+    assert found.figures["repetitions_total_time_s"] == pytest.approx(seconds, abs=0.15)
+
+
+def test_curls_are_counted_with_no_legs_in_view_and_one_curl_is_no_set():
+    times = clock(8)
+    for count, found in ((4, 4), (1, None)):
+        points = squatting(0 * times)
+        bend = 2.2 * np.sin(np.pi * np.minimum(times / 2, count)) ** 2
+        for side in SIDES:
+            forearm = 0.25 * SCALE * np.column_stack([np.sin(bend), np.cos(bend)])
+            joint(points, f"{side}_wrist")[:] = joint(points, f"{side}_elbow") + forearm
+            for part in ("hip", "knee", "ankle", "heel", "big_toe"):
+                joint(points, f"{side}_{part}")[:] = np.nan
+        assert examined(times, points).figures.get("repetitions") == found
 
 
 @pytest.mark.parametrize("view", [np.copy, from_the_front])
@@ -106,9 +227,7 @@ def test_a_mean_cycle_starts_at_the_strike():
 def test_a_jumps_height_comes_from_its_flight(view, fps):
     times = clock(2.5, fps)
     found = examine(body_of(times, view(jumping(times))))
-    assert [event.time for event in found.movement.events()] == pytest.approx(
-        [1, 1, 1.5, 1.5], abs=0.02
-    )
+    assert [event.time for event in found.events] == pytest.approx([1, 1, 1.5, 1.5], abs=0.02)
     assert found.figures["best_jump_height_m"] == pytest.approx(9.81 / 32, abs=0.04)
 
 
@@ -140,7 +259,7 @@ def test_no_event_is_timed_across_a_long_gap_but_a_short_one_is_crossed():
 def test_without_feet_there_are_strikes_and_a_reason():
     times = clock(6)
     found = examine(body_of(times, stepping(times), LSP_JOINTS))
-    assert {event.kind for event in found.movement.events()} == {"strike"}
+    assert {event.kind for event in found.events} == {"strike"}
     assert found.figures["cadence_steps_per_min"] == pytest.approx(120, abs=1)
     assert "no ankle angle" in " ".join(found.notes)
     assert "need toes" in " ".join(found.notes)
@@ -159,10 +278,10 @@ def jittering(times):
     ("make", "fps", "reason", "withheld"),
     [
         (lambda times: stepping(times, **RUN), 15, "too few to time", "left_contact_time_s"),
-        (lambda times: stepping(times / 4, **RUN), 30, "--capture-fps", "cadence_steps_per_min"),
+        (lambda times: stepping(times / 4, **RUN), 30, "too slow", "cadence_steps_per_min"),
         (approaching, 30, "toward or away", "speed_m_per_s"),
         (jittering, 30, "not well tracked", "left_knee_max_degrees"),
-        (lambda times: from_the_front(stepping(times)), 30, "not seen from the side", "steps"),
+        (lambda times: from_the_front(stepping(times)), 30, "no flexion", "left_hip_max_degrees"),
     ],
 )
 def test_no_number_rather_than_a_wrong_one(make, fps, reason, withheld):
@@ -176,11 +295,19 @@ def test_no_number_rather_than_a_wrong_one(make, fps, reason, withheld):
     assert clean.notes == []
 
 
+def test_legs_that_are_badly_tracked_are_withheld_everywhere():
+    times = clock(8)
+    found = examined(times, jittering(times))
+    assert not [name for name in found.angles if name.endswith(("knee", "hip", "ankle", "thigh"))]
+    assert np.isnan(joint(found.metres, "left_ankle")).all()
+    assert (found.events, len(found.steps), found.cycles) == ([], 0, {})
+
+
 def test_real_pull_ups_and_vaults_are_neither_steps_nor_jumps():
     paths = [path for path in real_data("parkour").glob("*.npz") if not path.name.startswith("sv")]
     for clip in map(np.load, paths):
         body = Body(np.arange(len(clip["xy"])) / 25, clip["names"].tolist(), clip["xy"])
-        assert find_movement(body).activity == "none"
+        assert find_movement(body).activities == []
     assert paths
 
 
@@ -192,9 +319,10 @@ def test_any_length_with_any_gaps_gives_only_finite_figures(seed):
         times = np.cumsum(random.uniform(0.02, 0.05, count))
         points = [stepping, jumping][seed % 2](times) * (seed != 0)
         points += random.normal(0, random.choice([0, 2, 50]), points.shape)
+        points = np.dstack([points, random.normal(0, 20, (count, 23))])[..., : 2 + (seed % 4 > 1)]
         for shape in ((count,), (1, 23), (count, 23)):
             absent = random.random(shape) < random.choice([0, 0.05, 0.5])
             points[np.broadcast_to(absent.reshape(shape[0], -1), (count, 23))] = np.nan
-        found = examine(body_of(times, points), metres_a_pixel=1 / SCALE)
-        assert np.isfinite(list(found.figures.values())).all()
-        assert all(times[0] <= event.time <= times[-1] for event in found.movement.events())
+        found = examined(times, points, size=[None, (900, 700)][seed % 3 == 0])
+        assert np.isfinite([*found.figures.values(), *found.intervals.values()]).all()
+        assert all(times[0] <= event.time <= times[-1] for event in found.events)

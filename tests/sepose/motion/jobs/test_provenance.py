@@ -211,6 +211,9 @@ def test_a_record_cannot_name_a_file_outside_its_folder(walk):
 def as_released(folder):
     """With no provenance, and the first format of trust.json."""
     (folder / "provenance.json").unlink()
+    for later in ("steps.csv", "repetitions.csv", "*.c3d", "opensim*/*", "opensim*.*"):
+        for path in (folder / "analysis").glob(later):
+            path.unlink()
     trust = json.loads((folder / "refined/trust.json").read_text())
     for person in trust["people"]:
         del person["warnings"]

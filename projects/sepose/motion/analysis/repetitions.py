@@ -1,0 +1,167 @@
+"""Repetitions, with no list of exercises.
+
+Each part of the body is followed relative to the hips, along the line on which it moves most. Its
+path falls into strokes, one way and back. The movement that repeats is the set of like strokes
+that moves the most of the body for the longest, and each rise among them is a repetition.
+"""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.signal import find_peaks
+
+from sepose.motion.analysis.body import Body
+from sepose.motion.analysis.figures import sides_of
+from sepose.motion.analysis.signals import (
+    blurred,
+    bridged,
+    length,
+    mean_of_known,
+    median_of_known,
+    unit,
+)
+from sepose.motion.skeleton import SIDES
+
+REPETITION_COLUMNS = (
+    *("repetition", "joint", "start", "turn", "end", "range_degrees", "down_time_s", "up_time_s"),
+    *("mean_speed_m_per_s", "peak_speed_m_per_s"),
+)
+# How much each counts: a squat outweighs a wave.
+_PARTS = {"shoulder": 3, "knee": 1, "ankle": 3, "elbow": 0.5, "wrist": 1}
+_JOINTS = dict.fromkeys(("knee", "hip", "hip_abduction"), 2)
+_JOINTS |= dict.fromkeys(("elbow", "shoulder", "shoulder_abduction"), 1)
+_SIZES = (0.15, 0.25, 0.4)  # leg lengths: the least stroke, of which each is tried
+_SHARES = (0.5, 0.75)  # of the usual stroke: the least, and the least that counts with no return
+_ALIKE = 0.75  # the cosine between one stroke's change of pose and the usual one
+_QUICKEST = 0.17  # seconds that a stroke would take at its top speed
+_NEAR, _CREEP = 0.15, 0.1  # of a stroke, and of its top speed, within which it has ended
+_TRAVEL = 1.0  # leg lengths by which the hips may move across the picture in a stroke
+_BLUR = 0.05  # seconds
+
+
+class _Strokes(NamedTuple):
+    weight: float
+    signal: np.ndarray  # (T,)
+    frames: np.ndarray  # (N, 2) of the signal's extremes
+
+
+def repetition_table(
+    body: Body, free: np.ndarray, angles: Mapping[str, np.ndarray], leg_metres: float
+) -> pd.DataFrame:
+    """Those in the (T,) frames that are `free` of steps and jumps. `leg_metres` may be NaN."""
+    best = max(_candidates(body, free), key=lambda strokes: strokes.weight, default=None)
+    rows = []
+    if best is not None:
+        height = _height_of_the_mover(body, best)
+        rising = body.velocity(height) * leg_metres
+        for first, second in _pairs(best, height):
+            there = _moving(best.signal, first)
+            back = there[[1, 1]] if second is None else _moving(best.signal, second)
+            up, down = (there, back) if np.diff(height[first]) > 0 else (back, there)
+            lasts = [np.ptp(body.times[half]) or np.nan for half in (down, up)]
+            speeds, turn = rising[up[0] : up[1] + 1], (there[1] + back[0]) // 2
+            rows.append(([there[0], turn, back[1]], (*lasts, speeds.mean(), speeds.max())))
+    if len(rows) < 2:
+        return pd.DataFrame(columns=REPETITION_COLUMNS, dtype=float)
+    frames, figures = map(np.array, zip(*rows, strict=True))
+    joint, ranges = _leading_joint(angles, frames)
+    columns = (np.arange(1, len(rows) + 1), joint, *body.times[frames.T], ranges, *figures.T)
+    return pd.DataFrame(dict(zip(REPETITION_COLUMNS, columns, strict=True)))
+
+
+def _candidates(body: Body, free: np.ndarray) -> Iterator[_Strokes]:
+    root = body.middle("shoulder" if np.isnan(body.middle("hip")).all() else "hip")[:, :2]
+    leg = median_of_known(body.leg)  # throughout, as a squat that is seen end-on shortens it
+    joints = np.array([body[f"{side}_{part}"] for part in _PARTS for side in SIDES])
+    paths = np.where(free[:, None], (joints - root) / leg, np.nan).swapaxes(0, 1)
+    paths = blurred(paths, _BLUR * body.fps)  # (T, joints, 2)
+    weights = np.repeat(list(_PARTS.values()), 4) ** 0.5
+    poses = np.nan_to_num(bridged(paths.reshape(len(paths), -1))) * weights
+    taken = np.cumsum(~free)
+    for path in paths.swapaxes(0, 1):
+        if (seen := ~np.isnan(path[:, 0])).sum() < 5:
+            continue
+        signal = bridged(path @ np.linalg.eigh(np.cov(path[seen].T))[1][:, -1])
+        speeds, unseen = np.abs(np.gradient(signal, body.times)), np.cumsum(~seen)
+        for size in _SIZES:
+            ends = _extremes(signal, size)
+            first, last = ends[:-1], ends[1:]
+            moves = signal[last] - signal[first]
+            seconds = np.abs(moves) / np.maximum(np.maximum.reduceat(speeds, ends)[:-1], 1e-9)
+            travels = np.abs(root[last, 0] - root[first, 0]) > _TRAVEL * leg
+            sound = (np.abs(moves) > size) & ~travels & (np.diff(unseen[ends]) < np.diff(ends) / 2)
+            sound &= np.diff(taken[ends]) == 0
+            if sound.sum() < 3:
+                continue
+            changes = (poses[last] - poses[first]) * np.sign(moves)[:, None]
+            usual = np.median(changes[sound], 0)
+            sound &= unit(changes) @ unit(usual) > _ALIKE
+            sound &= changes @ usual > _SHARES[0] * usual @ usual
+            if sound.sum() < 3 or np.median(seconds[sound]) < _QUICKEST:
+                continue
+            # Picking up a weight and putting it down are alike too, but far apart.
+            middles = body.times[(first + last)[sound] // 2]
+            busy = min(1, 6 * np.median(seconds[sound]) / np.median(middles[2:] - middles[:-2]))
+            frames = np.column_stack([first, last])[sound]
+            yield _Strokes(sound.sum() * busy * length(usual) ** 2, signal, frames)
+
+
+def _extremes(signal: np.ndarray, size: float) -> np.ndarray:
+    """The frames of its peaks that stand out by `size`, and of the lowest beside each."""
+    peaks = find_peaks(np.pad(signal, 1, "minimum"), prominence=size)[0] - 1
+    spans = itertools.pairwise([0, *peaks, len(signal) - 1])
+    return np.union1d(peaks, [first + signal[first : last + 1].argmin() for first, last in spans])
+
+
+def _height_of_the_mover(body: Body, strokes: _Strokes) -> np.ndarray:
+    """(T,) pixels up, of the part that rises most. The hips come first, if they are close."""
+    pairs = [[body[f"{side}_{part}"][:, 1] for side in SIDES] for part in ("hip", *_PARTS)]
+    heights = [*map(mean_of_known, pairs), *itertools.chain(*pairs)]
+    ways = np.sign(np.diff(strokes.signal[strokes.frames]))
+    rises = np.nan_to_num(
+        [abs(median_of_known(np.diff(y[strokes.frames]) * ways)) for y in heights]
+    )
+    return blurred(bridged(heights[np.argmax(rises >= 0.8 * rises.max())]), _BLUR * body.fps / 2)
+
+
+def _pairs(strokes: _Strokes, height: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
+    """Each stroke with its return. A whole rise needs none, as when somebody ends on their feet."""
+    moves, rises = (np.diff(values[strokes.frames])[:, 0] for values in (strokes.signal, height))
+    place, usual = 0, np.median(np.abs(moves))
+    while place < len(moves):
+        stroke, after = strokes.frames[place], strokes.frames[place + 1 : place + 2]
+        if len(after) and after[0, 0] == stroke[1]:
+            yield stroke, after[0]
+            place += 1
+        elif rises[place] > 0 and abs(moves[place]) > _SHARES[1] * usual:
+            yield stroke, None
+        place += 1
+
+
+def _moving(signal: np.ndarray, stroke: np.ndarray) -> np.ndarray:
+    """The frames at which a stroke gets going and comes to rest, between its extremes."""
+    part = signal[stroke[0] : stroke[1] + 1]
+    done = (part - part[0]) / (part[-1] - part[0])
+    last = int(np.argmax(done > 1 - _NEAR))
+    first = int(np.flatnonzero(done[:last] < _NEAR)[-1])
+    gains = np.diff(done)
+    slow = np.flatnonzero(np.r_[True, gains < _CREEP * gains[first:last].max(), True]) - 1
+    return stroke[0] + np.array([slow[slow < first][-1] + 1, slow[slow >= last][0]])
+
+
+def _leading_joint(
+    angles: Mapping[str, np.ndarray], frames: np.ndarray
+) -> tuple[str, np.ndarray | float]:
+    """The one that moves furthest, with a leg's counting double, and its range in each repetition."""
+    ranges, weights = {}, {name: _JOINTS[joint] for joint in _JOINTS for name in sides_of(joint)}
+    for name in filter(angles.__contains__, weights):
+        parts = [angles[name][start : end + 1] for start, _, end in frames]
+        whole = [np.isnan(part).mean() < 0.1 for part in parts]
+        extents = [np.fmax.reduce(part) - np.fmin.reduce(part) for part in parts]
+        if np.mean(whole) >= 0.5:
+            ranges[name] = np.where(whole, extents, np.nan)
+    joint = max(ranges, key=lambda name: weights[name] * median_of_known(ranges[name]), default="")
+    return joint, ranges.get(joint, np.nan)

@@ -1,0 +1,108 @@
+"""From the picture to the room: truer depths, a level floor, and metres."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from sepose.motion.analysis.body import Body
+from sepose.motion.analysis.signals import (
+    blurred,
+    bridged,
+    dot,
+    length,
+    mean_of_known,
+    median_of_known,
+    unit,
+)
+from sepose.motion.analysis.soundness import stretches_of
+from sepose.motion.analysis.steps import Pass
+from sepose.motion.skeleton import SIDES
+
+NEARER = 1.25  # times the size
+_FOCAL = 0.8  # of the picture's longer side, as on a phone's main camera
+_DEPTH_BLUR = 0.04  # seconds
+_BONE_WEIGHT = 2  # of a bone's usual length, against the model's depth
+# Each bone, and the joints that move with its end.
+_CHAINS = (("hip", "knee", "ankle", "heel", "big_toe"), ("shoulder", "elbow", "wrist"))
+_ROLLS = (1, 10)  # degrees: less is noise, and more is a hill or stairs
+_PARALLEL = 2  # degrees
+_STRAIGHT, _UPRIGHT = 0.95, 0.8  # a leg's reach, and the cosine of the body's lean
+
+
+def in_depth(body: Body) -> Body:
+    """Undo perspective within the body, and move each joint in depth toward its bone's length."""
+    if not body.deep:
+        return body
+    space = body.space.copy()
+    space[..., 2] = blurred(space[..., 2], _DEPTH_BLUR * body.fps) + 0 * space[..., 2]
+    if body.size is not None:
+        centre = mean_of_known(space[..., :2], 1)[:, None]
+        nearness = np.clip(space[..., 2:] / (_FOCAL * max(body.size)), -0.3, 0.3)
+        space[..., :2] -= (space[..., :2] - centre) * nearness
+    flat = body.at(space)
+    for chain in _CHAINS:
+        for bone in range(2):
+            ends = chain[bone : bone + 2]
+            for side, share in zip(SIDES, stretches_of(flat, *ends), strict=True):
+                # One step of least squares, which leaves alone a bone that lies in the picture.
+                segment = flat.segment(side, *ends)
+                slope, lack = unit(segment)[:, 2], length(segment) * (1 / share.clip(0.5) - 1)
+                step = _BONE_WEIGHT * slope * lack / (1 + _BONE_WEIGHT * slope**2)
+                space[:, body.among(chain[bone + 1 :], [side]), 2] += np.nan_to_num(step)[:, None]
+    return body.at(space)
+
+
+def roll_of(body: Body, passes: Sequence[Pass]) -> float:
+    """Degrees by which the floor rises to the picture's right, or 0 where no walk shows that.
+
+    A path that nears the camera slopes too, but then the feet's line and the hips' diverge.
+    """
+    hips, feet = body.middle("hip"), np.fmin(*(body[f"{side}_ankle"][:, 1] for side in SIDES))
+    slopes = []
+    for walk in passes:
+        frames = body.frames_at(walk.passings)
+        frames = frames[~np.isnan(hips[frames, 0] + feet[frames])]
+        if len(frames) > 2 and np.ptp(hips[frames, 0]) > body.leg[frames[0]]:
+            lines = np.polyfit(hips[frames, 0], np.transpose([hips[frames, 1], feet[frames]]), 1)
+            degrees = np.degrees(np.arctan(lines[0]))
+            slopes.append(degrees.mean() if np.ptp(degrees) < _PARALLEL else np.nan)
+    roll = median_of_known(slopes)
+    return roll if _ROLLS[0] < abs(roll) < _ROLLS[1] else 0.0
+
+
+def levelling(body: Body, roll: float) -> np.ndarray:
+    """The (3, 3) matrix that turns rows of `space` level.
+
+    Somebody who stands straight is upright, so their lean toward the camera is its pitch.
+    """
+    line = unit(body.middle("shoulder") - body.middle("ankle"))
+    straight = (body.reach.min(0) > _STRAIGHT) & (dot(unit(body.trunk), line) > _STRAIGHT)
+    pitch = np.arcsin(np.nan_to_num(median_of_known(line[straight & (line[:, 1] > _UPRIGHT), 2])))
+    return Rotation.from_euler("zx", [-np.radians(roll), -pitch]).as_matrix().T
+
+
+def nearing(body: Body) -> float:
+    """How many times larger the person is at their nearest than at their farthest."""
+    farthest, nearest = np.percentile(body.leg, [5, 95])
+    return nearest / farthest
+
+
+def in_metres(body: Body, level: np.ndarray, leg_metres: float, walks: bool) -> np.ndarray:
+    """(T, K, 3), with the floor at a height of 0."""
+    space, usual = body.space.copy(), median_of_known(body.leg)
+    travels = body.deep and walks and body.size is not None and nearing(body) > NEARER
+    if travels and body.size is not None:  # and their size says how far away they are
+        farther = usual / blurred(body.leg, body.fps / 2)
+        centre = np.array([body.size[0] / 2, -body.size[1] / 2, 0])
+        space = centre + (space - centre) * farther[:, None, None]
+        space[..., 2] -= _FOCAL * max(body.size) * (farther[:, None] - 1)
+    elif not walks:  # a model's depths are from the hips, but it is the feet that stay put
+        space[..., 2] -= np.nan_to_num(bridged(body.middle("ankle")[:, 2:]))
+    metres = space @ level * leg_metres / usual
+    lowest, depth = np.fmin.reduce(metres[..., 1], 1), mean_of_known(metres[..., 2], 1)
+    if not (seen := ~np.isnan(lowest)).any():
+        return metres
+    rise = np.polyfit(depth[seen], lowest[seen], 1)[0] * depth if travels else np.zeros(len(seen))
+    metres[..., 1] -= rise[:, None] + np.percentile((lowest - rise)[seen], 10)
+    return metres
