@@ -1,6 +1,6 @@
 """What refining gains over raw keypoints, and over a Butterworth filter.
 
-python benchmarks/refining.py --clips RESULTS TRUTH --gait GAIT --time
+python benchmarks/refining.py --clips RESULTS TRUTH --ablate --gait GAIT --time
 
 RESULTS is a batch of raw results, and TRUTH is as for motion_measures.py. GAIT holds .npz files of
 markers: `time`, `xyz` in metres with X forward and Y up, `names`, `activity` and `contacts`.
@@ -18,6 +18,7 @@ from scipy.interpolate import CubicSpline
 
 from sepose.motion.jobs.footage import gather_flow
 from sepose.motion.refining.filters import Smoothing
+from sepose.motion.refining.settings import Settings
 from sepose.motion.refining.sides import paired_joints, swap_sides
 from sepose.motion.refining.steps import refine_table
 from sepose.motion.results.stored import Results
@@ -25,6 +26,19 @@ from sepose.motion.skeleton import Skeleton
 from sepose.motion.track import Table
 
 PIXELS_PER_METRE = 200
+RULES_OFF = {
+    "Sides": {"swapped_cost": 1e9},
+    "Weights by score": {"score_power": 0},
+    "Outliers count less": {"noise": 1e3},
+    "Outliers are marked, and may be dropped": {"outlier": 1e3},
+    "Filling gaps": {"max_gap": 0},
+    "Joining tracks": {"join_reach": 0},
+    "Easing with speed": {"calm_speed": 1e3},
+    "Easing with jerk": {"calm_jerk": 1e9},
+    "Optical flow": {"flow_span": 0},
+    "Its round trip": {"round_trip": 1e3},
+    "Its agreement with the path": {"flow_noise": 1e3},
+}
 CUTOFFS = (*np.arange(1, 4, 0.25), 4, 4.5, 5, 6, 8, 10)
 METHODS: dict[str, Callable[[Table], Table]] = {
     "Raw": lambda table: table,
@@ -34,7 +48,7 @@ METHODS: dict[str, Callable[[Table], Table]] = {
 }
 
 
-def clips(results: Path, truths: Path) -> None:
+def clips(results: Path, truths: Path, ablate: bool) -> None:
     files = sorted(truths.glob("*.npz"))
     runs, known = (
         [Results.read(results / file.stem) for file in files],
@@ -56,6 +70,10 @@ def clips(results: Path, truths: Path) -> None:
         "Refined": score(refined),
         "Refined without the video": score([refine_table(run.table)[0] for run in runs]),
     }
+    for rule, off in RULES_OFF.items() if ablate else ():
+        pairs = zip(runs, flows, strict=True)
+        tables = [refine_table(run.table, Settings(**off), flow)[0] for run, flow in pairs]
+        rows[f"Off: {rule}"] = score(tables)
     filtered = {
         hertz: score([Smoothing("butterworth", hertz).apply(run.table) for run in runs])
         for hertz in CUTOFFS
@@ -128,26 +146,6 @@ def wrong_way_round(found: Table, truth: Table, legs: np.ndarray) -> np.ndarray:
     return ~(own <= other)
 
 
-def strays(folder: Path, fps: int = 30, noise: float = 0.02) -> None:
-    """The right heel and toe are drawn on the left foot, in spans of up to 0.3 s."""
-    print("| Frames with strays | Their error, raw, mm | Refined |\n|--:|--:|--:|")
-    for share in (0, 1 / 6):
-        random, errors = np.random.default_rng(0), []
-        for truth, _ in side_on(folder, fps, "walk", "run"):
-            left, right = (
-                [truth.skeleton.index(f"{side}_{part}") for part in ("heel", "big_toe")]
-                for side in ("left", "right")
-            )
-            poses, chosen = truth.poses.copy(), spans(len(truth.times), share, 0.3 * fps, random)
-            poses[np.ix_(chosen, right)] = poses[np.ix_(chosen, left)]
-            given = noisy(replace(truth, poses=poses), noise, random)
-            found = np.array([given.poses, refine_table(given)[0].poses])
-            errors.append(np.square(found - truth.poses)[:, :, right, :2].sum(-1))
-        raw, refined = 1000 * np.sqrt(np.hstack(errors).mean((1, 2))) / PIXELS_PER_METRE
-        print(f"| {share:.0%} | {raw:.1f} | {refined:.1f} |")
-    print()
-
-
 def spans(count: int, share: float, longest: float, random: np.random.Generator) -> np.ndarray:
     chosen = np.zeros(count, bool)
     while chosen.mean() < share:
@@ -218,14 +216,14 @@ def timing() -> None:
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--clips", type=Path, nargs=2, metavar=("RESULTS", "TRUTH"))
+    parser.add_argument("--ablate", action="store_true", help="on the clips, turn each rule off")
     parser.add_argument("--gait", type=Path)
     parser.add_argument("--time", action="store_true")
     options = parser.parse_args()
     if options.clips:
-        clips(*options.clips)
+        clips(*options.clips, options.ablate)
     if options.gait:
         swaps(options.gait)
-        strays(options.gait)
         sharpness(options.gait)
     if options.time:
         timing()

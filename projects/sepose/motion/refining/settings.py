@@ -24,19 +24,17 @@ class Settings:
     least_noise: float = 0.01  # bodies
     swap_cost: float = 4.0  # to begin or end a swap
     swapped_cost: float = 40.0  # for each second of it
-    twist_cost: float = 60.0  # more for each second, if the legs would then oppose the arms
-    same_spot: float = 0.06  # bodies within which two toes, or two heels, may be one
-    nearer_ankle: float = 0.05  # bodies by which the other ankle is nearer to one that has strayed
 
     # Outliers and gaps
-    noise: float = 0.03  # bodies from the path, at which a keypoint counts half
+    noise: float = 0.02  # bodies from the path, at which a keypoint counts half
     outlier: float = 0.09  # bodies from the path, past which it is marked as repaired
+    score_power: float = 4.0  # to which a share of a good score is raised, as its weight
     max_gap: float = 0.4  # s
 
     # Smoothing, which eases off as a joint passes the calm speed and jerk
     smoothing: float = 0.085  # s, for a joint at rest
     calm_speed: float = 0.2  # bodies/s
-    calm_jerk: float = 850.0  # 1/s³, times the joint's noise: clean ones keep sharper turns
+    calm_jerk: float = 1000.0  # 1/s³, times the joint's noise: clean ones keep sharper turns
     easing_span: float = 0.1  # s over which both are averaged
     depth_smoothing: float = 0.025  # s
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sepose.motion.media.clock import frame_rate
 from sepose.motion.refining.settings import Settings
 from sepose.motion.skeleton import plain_name, side_of, twins
 
@@ -12,9 +13,8 @@ _PARTS = {
     "arms": ("shoulder", "elbow", "wrist", "hand", "thumb", "finger", "pinky", "index", "arm"),
 }
 FACE = "face"
-_WIDE = 0.1  # bodies
 _APART = 3.5  # deviations of the noise
-_MOST_SURPRISE = 12  # squared deviations: where neither order fits, neither is favoured
+_RATE = 30  # frames a second
 
 
 def paired_joints(joints: Sequence[str]) -> dict[str, np.ndarray]:
@@ -45,34 +45,27 @@ def find_swaps(
     """For each of `paired_joints`, the frames of (T, K, 2) `points` in which to exchange it."""
     pairs = paired_joints(joints)
     found = {limb: np.zeros(len(times), bool) for limb in pairs}
+    # At a high rate, one step shows no speed above the noise. So interleaved slower clips go first.
+    stride = round(frame_rate(times) / _RATE) if len(times) > 1 else 1
+    parts = [np.s_[first::stride] for first in range(stride if stride > 1 else 0)] + [np.s_[:]]
     for limb in (limb for limb in ("arms", "legs") if limb in pairs):
-        # With the arms mended, a swap of the legs should not twist a trunk that faces the camera.
-        twist = _squareness(points, joints, sizes) * (limb == "legs")
-        rates = settings.swapped_cost + settings.twist_cost * twist
-        found[limb] = _swaps(times, points[:, pairs[limb]], sizes, rates, settings)
-        points = swap_sides(points, pairs[limb], found[limb])
+        for part in parts:
+            swapped = np.zeros(len(times), bool)
+            limbs = points[part][:, pairs[limb]]
+            swapped[part] = _swaps(times[part], limbs, sizes[part], settings)
+            found[limb] ^= swapped
+            points = swap_sides(points, pairs[limb], swapped)
     return found
 
 
-def _squareness(points: np.ndarray, joints: Sequence[str], sizes: np.ndarray) -> np.ndarray:
-    """1 where the hips and the shoulders are wide and run the same way, and 0 side-on."""
-    names = list(map(plain_name, joints))
-    ends = [f"{side}_{part}" for side in ("left", "right") for part in ("hip", "shoulder")]
-    if not set(ends) <= set(names):
-        return np.zeros(len(points))
-    left, right = np.split(points[:, list(map(names.index, ends))], 2, axis=1)
-    widths = np.nan_to_num((left - right).prod(1).sum(-1) / (_WIDE * sizes) ** 2)
-    return np.interp(widths, [0.25, 1], [0, 1])
-
-
 def _swaps(
-    times: np.ndarray, limbs: np.ndarray, sizes: np.ndarray, rates: np.ndarray, settings: Settings
+    times: np.ndarray, limbs: np.ndarray, sizes: np.ndarray, settings: Settings
 ) -> np.ndarray:
     """Which frames of (T, 2, N, 2) left and right joints to exchange, for the likeliest motion.
 
     Legs that cross keep their speeds, and legs that swap do not, so each step is judged by the one
     before it. Motion cannot say which side is which, so the model is taken to be mostly right:
-    each second of a swap costs that frame's `rates`.
+    each second of a swap has a cost.
     """
     swapped = np.zeros(len(times), bool)
     seen = np.flatnonzero((~np.isnan(limbs[..., 0])).all(1).any(1))
@@ -82,7 +75,9 @@ def _swaps(
     noise = max(settings.least_noise, _noise(limbs, sizes))
     costs = _step_costs(times[seen], limbs, sizes, noise, settings)
     costs[..., 1] += settings.swap_cost
-    path = _cheapest_path(costs, rates[seen] * np.median(np.diff(times)))
+    held = np.full(len(seen), settings.swapped_cost * np.median(np.diff(times)))
+    held[[0, -1]] += settings.swap_cost  # or a swap at an end of the track would pay for only one
+    path = _cheapest_path(costs, held)
     # Where one limb hides the other throughout, a swap would only be fitting the noise.
     gaps = np.nanmedian(np.linalg.norm(limbs[:, 0] - limbs[:, 1], axis=-1), 1) / sizes
     spans = np.cumsum(np.diff(path, prepend=False))
@@ -111,7 +106,7 @@ def _step_costs(
         last[1:] = np.nan_to_num(limbs[1:-1] - (limbs[:-2, ::-1] if before else limbs[:-2]))
         for now in (0, 1):
             misses = ((steps[:, now] - carried[:, None, None, None] * last) ** 2).sum(-1)
-            surprise = np.minimum(misses / variance[:, None, None], _MOST_SURPRISE)
+            surprise = misses / variance[:, None, None]
             costs[:, before, now] = 2 * np.log1p(surprise / 2).sum((1, 2), where=comparable)
     return costs
 

@@ -18,7 +18,6 @@ from sepose.motion.refining.settings import Settings
 
 _ROUNDS = 5
 _FIRST_STIFFNESS = 0.1  # of that at rest, before anything is known of the motion
-_SCORE_POWER = 2.5
 # With less than these, the system is too ill-conditioned for float64.
 _LEAST_WEIGHT, _LEAST_STEP = 1e-3, 0.002
 _ANCHOR = 1e3  # keypoints that one placed by the user outweighs, at the least
@@ -83,7 +82,7 @@ def smooth_depths(
     for joint in np.flatnonzero(~np.isnan(depths).all(0)):
         known = ~np.isnan(depths[:, joint])
         bands = np.zeros((4, 1, len(times)))
-        bands[0] = np.maximum(known * confidences[:, joint] ** _SCORE_POWER, _LEAST_WEIGHT)
+        bands[0] = np.maximum(known * confidences[:, joint] ** settings.score_power, _LEAST_WEIGHT)
         targets = bands[0, 0] * np.interp(clock, clock[known], depths[known, joint])
         stiffness = min(settings.depth_smoothing, settings.smoothing) ** 6
         jerk.add_square(bands, stiffness * jerk.within(live[None, :, joint]))
@@ -124,7 +123,7 @@ def _fit(
     round_trips = flow[:, :-1, 2] / steps / step_sizes
     flow_weights = settings.flow_span**2 * np.nan_to_num(_cauchy(round_trips / settings.round_trip))
     flow_weights *= velocity.within(live)
-    weights = confidences**_SCORE_POWER
+    weights = confidences**settings.score_power
     stiffness = settings.smoothing**6 * jerk.within(live)
     anchor = _ANCHOR * (1 + (settings.smoothing / np.median(steps)) ** 2)
     span = frames_in(settings.easing_span, times)

@@ -8,7 +8,6 @@ from tqdm import tqdm
 
 from sepose.motion.media.clock import frame_rate
 from sepose.motion.refining.corrections import Correction
-from sepose.motion.refining.feet import return_strays
 from sepose.motion.refining.joining import find_joins
 from sepose.motion.refining.judging import judge, moments_of
 from sepose.motion.refining.requests import BLANK, SWAP, anchored, apply_corrections
@@ -21,7 +20,6 @@ from sepose.motion.results.trust import MENDED, Moment, Trust
 from sepose.motion.track import CORRECTED, FILLED, REPAIRED, SEEN, Table, Track
 
 _CUT = 2 * MAX_GAP  # seconds that a cut counts as, so that nothing is smoothed or filled across it
-_GUESS = 0.5  # of its confidence is left to a toe or heel that was moved
 
 
 def refine_table(
@@ -99,19 +97,18 @@ def _refine_track(
     blank = track.marks & BLANK > 0
     points, scores, depths, flow = np.split(poses, [2, 3, poses.shape[-1] - 3], -1)
     points = np.where(blank[..., None], np.nan, points)
-    points, strays = return_strays(points, joints, sizes, settings)
-    flow = np.where((blank | strays)[..., None], np.nan, flow)
+    flow = np.where(blank[..., None], np.nan, flow)
     placed = ~np.isnan(track.poses[..., -1]) & ~blank
     added = placed & np.isnan(points[..., 0])
     points[added], flow[added] = track.poses[added, -2:], np.nan
     seen = ~np.isnan(points[..., 0])
-    sureness = confidences(scores[..., 0], seen) * np.where(strays, _GUESS, 1)
+    sureness = confidences(scores[..., 0], seen)
     paths, outliers = smooth(times, points, sureness, flow, sizes, settings, added)
     paths = anchored(times, paths, track.poses[..., -2:])
     paths[blank] = np.nan
     moments += moments_of(track.times, placed.any(1), "you moved a joint", trust.CORRECTED)
     moments += moments_of(track.times, blank.any(1), "you removed a joint", trust.CORRECTED)
-    repaired = outliers | exchanged | strays
+    repaired = outliers | exchanged
     kinds = [np.isnan(paths[..., 0]), placed, ~seen, repaired, track.marks & SWAP > 0]
     marks = np.select(kinds, [SEEN, CORRECTED, FILLED, REPAIRED, CORRECTED], SEEN)
     poses = np.concatenate([paths, scores], -1)

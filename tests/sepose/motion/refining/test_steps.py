@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -7,7 +5,7 @@ from sepose.motion.refining.filters import butterworth
 from sepose.motion.refining.settings import Settings
 from sepose.motion.refining.sides import paired_joints, swap_sides
 from sepose.motion.refining.steps import refine_table
-from sepose.motion.skeleton import HALPE_JOINTS, Skeleton
+from sepose.motion.skeleton import HALPE_JOINTS
 from sepose.motion.track import FILLED, REPAIRED
 from tests.sepose.motion.refining.figures import ARMS, LEGS, WRIST, noisy, only, table_of, walker
 
@@ -54,18 +52,6 @@ def test_legs_and_arms_are_swapped_back_separately(fps):
         ("legs,", times[legs][-1]),
         ("arms,", times[arms][-1]),
     ]
-
-
-def test_toes_on_the_other_foot_are_put_back_and_those_that_pass_it_are_not():
-    toes = TRUTH[:, LEGS[:, 2]] + [30, 8]
-    given = toes.copy()
-    given[4:12, 1], given[49:57] = toes[4:12, 0], toes[49:57, ::-1]
-    table = table_of(TIMES, {0: noisy(TRUTH)})
-    poses = np.hstack([table.poses, np.dstack([noisy(given), np.full((90, 2), 0.9)])])
-    raw = replace(table, skeleton=Skeleton.of([*table.skeleton, "LToe", "RToe"]), poses=poses)
-    table, without = (refine_table(raw, rule)[0] for rule in (None, Settings(nearer_ankle=9)))
-    assert error(table.poses[:, 13:, :2], toes) < 2 < 10 < error(without.poses[:, 13:, :2], toes)
-    assert ((table.marks[:, 13:] == REPAIRED) == (given != toes).any(-1)).all()
 
 
 def test_limbs_are_found_by_name():
@@ -162,7 +148,7 @@ def test_any_pattern_of_gaps_and_times_gives_finite_points_with_true_marks():
         assert not table.marks[~found].any()
 
 
-def test_legs_are_not_swapped_against_the_shoulders_of_somebody_who_faces_the_camera():
+def test_one_leap_does_not_exchange_the_right_frames_before_it():
     points = np.repeat(TRUTH[:1], len(TIMES), 0)
     spread = np.clip(np.abs(TIMES - 1) * 6, 0, 1)[:, None]  # the legs meet for an instant
     for sign, arm, leg in zip((1, -1), ARMS, LEGS, strict=True):
@@ -176,4 +162,4 @@ def test_legs_are_not_swapped_against_the_shoulders_of_somebody_who_faces_the_ca
         hips = refined(points, settings=Settings(**settings)).points[:, LEGS[:, 0], 0]
         return (hips[:, 0] < hips[:, 1] - 10).sum()
 
-    assert twisted() <= 3 < 10 < twisted(twist_cost=0)
+    assert twisted() <= 3 < 10 < twisted(swapped_cost=12)
