@@ -6,7 +6,7 @@ flexion from the side, and sideways angles from the front or the back.
 
 import numpy as np
 
-from sepose.motion.analysis.body import FRONT_VIEW, OBLIQUE, Body
+from sepose.motion.analysis.body import OBLIQUE, Body
 from sepose.motion.analysis.figures import ANGLES
 from sepose.motion.analysis.signals import (
     dot,
@@ -66,14 +66,15 @@ def _in_space(body: Body) -> dict[str, np.ndarray]:
         bend = _between(thigh, shank) ** 2 - np.minimum(np.abs(valgus), _MOST_VALGUS) ** 2
         bend = np.sqrt(np.maximum(bend, 0))
         # A hip that is turned far out lays a bent knee's plane on its side, but it is still bent.
-        backward = (_forward_of(shank, thigh, hips) < 0) & (np.abs(valgus) < 2 * _MOST_VALGUS)
+        knee = _forward_of(shank, thigh, hips)
+        bend = np.where((knee < 0) & (np.abs(valgus) < 2 * _MOST_VALGUS), -bend, bend)
         hip, hip_abduction = _swing(thigh, down, hips, sign)
         shoulder, shoulder_abduction = _swing(arm, down, shoulders, sign)
         ankle = _past_straight(_forward_of(shank, foot, hips)) - 90
         sided = {
-            "knee": np.where(backward, -bend, bend),
+            "knee": knee + body.obliqueness * (bend - knee),
             "hip": _past_straight(hip),
-            "ankle": np.where(np.abs(body.turn) < FRONT_VIEW, ankle, np.nan),
+            "ankle": np.where(body.side_on, ankle, np.nan),
             "shoulder": _past_straight(shoulder, 120),
             "elbow": _between(arm, forearm),
             "thigh": _forward_of(plumb, thigh, hips),

@@ -28,6 +28,7 @@ LEG, TRUNK, _ARM = 0.491, 0.288, 0.332
 _WIDTHS = {"shoulder": 0.2, "hip": 0.12}
 # The share of its width that a body shows: the sine of its turn from a true side view.
 OBLIQUE, SIDE_VIEW, FRONT_VIEW, END_ON = 0.45, 0.7, 0.8, 0.9
+_SQUARE = (0.25, 0.55)
 _LONGEST_GUESS = 0.17  # seconds between sightings, across which an event can still be timed
 _BLUR = 0.015  # seconds, for velocities
 _TURNING, _TURN_TIME = 40, 0.7  # degrees, within so many seconds
@@ -229,4 +230,11 @@ class Body:
         # From the side a model may take one for the other, but the knees tell which way is forward.
         swapped = across[:, 2] * self.facing > FRONT_VIEW
         steady = blurred(np.where(swapped[:, None], -across, across), 0.1 * self.fps)
-        return unit(np.where(np.isnan(steady), np.outer(self.facing, [0, 0, -1]), steady))
+        square = np.outer(self.facing, [0, 0, -1])
+        share = self.obliqueness[:, None]
+        return unit(share * np.where(np.isnan(steady), square, steady) + (1 - share) * square)
+
+    @cached_property
+    def obliqueness(self) -> np.ndarray:
+        """(T,) from 0 to 1. Square on to the side, the picture is truer without a model's depth."""
+        return np.interp(np.abs(self.turn), _SQUARE, [0, 1])

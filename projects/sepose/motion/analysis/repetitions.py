@@ -36,6 +36,7 @@ _JOINTS |= dict.fromkeys(("elbow", "shoulder", "shoulder_abduction"), 1)
 _SIZES = (0.15, 0.25, 0.4)  # leg lengths: the least stroke, of which each is tried
 _SHARES = (0.5, 0.75)  # of the usual stroke: the least, and the least that counts with no return
 _ALIKE = 0.75  # the cosine between one stroke's change of pose and the usual one
+_VARIED = 0.35  # of that change, by which half of them may differ from it
 _QUICKEST = 0.17  # seconds that a stroke would take at its top speed
 _NEAR, _CREEP = 0.15, 0.1  # of a stroke, and of its top speed, within which it has ended
 _TRAVEL = 1.0  # leg lengths by which the hips may move across the picture in a stroke
@@ -102,6 +103,8 @@ def _candidates(body: Body, free: np.ndarray) -> Iterator[_Strokes]:
             sound &= changes @ usual > _SHARES[0] * usual @ usual
             if sound.sum() < 3 or np.median(seconds[sound]) < _QUICKEST:
                 continue
+            if np.median(length(changes[sound] - usual)) > _VARIED * length(usual):
+                continue
             # Picking up a weight and putting it down are alike too, but far apart.
             middles = body.times[(first + last)[sound] // 2]
             busy = min(1, 6 * np.median(seconds[sound]) / np.median(middles[2:] - middles[:-2]))
@@ -155,7 +158,7 @@ def _moving(signal: np.ndarray, stroke: np.ndarray) -> np.ndarray:
 def _leading_joint(
     angles: Mapping[str, np.ndarray], frames: np.ndarray
 ) -> tuple[str, np.ndarray | float]:
-    """The one that moves furthest, with a leg's counting double, and its range in each repetition."""
+    """The one that moves furthest, where a leg's count double, and its range in each."""
     ranges, weights = {}, {name: _JOINTS[joint] for joint in _JOINTS for name in sides_of(joint)}
     for name in filter(angles.__contains__, weights):
         parts = [angles[name][start : end + 1] for start, _, end in frames]

@@ -186,8 +186,9 @@ def ranges(
             np.array([ends.reduce(part, initial=np.nan) for part in parts])
             for ends in (np.fmin, np.fmax)
         )
+        error = angle_error * (2 if "shoulder" in name or "elbow" in name else 1)
         for end, values in (("min", least), ("max", most), ("range", most - least)):
-            found[f"{name}_{end}_degrees"] = typical(values, _ANGLE_NOISE, angle_error)
+            found[f"{name}_{end}_degrees"] = typical(values, _ANGLE_NOISE, error)
         low, high, whole = (found[f"{name}_{end}_degrees"] for end in ("min", "max", "range"))
         found[f"{name}_range_degrees"] = whole._replace(value=high.value - low.value)
     for angle in ANGLES:

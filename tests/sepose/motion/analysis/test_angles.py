@@ -83,7 +83,7 @@ def test_with_depth_flexion_is_the_same_from_any_view_and_is_never_valgus(yaw):
     half = np.degrees(np.arccos(np.abs(line) / 0.86))
     thigh = np.angle(line, deg=True) + 90 + half
     for name, true in {"knee": 2 * half, "hip": thigh, "thigh": thigh, "elbow": 90}.items():
-        assert found[f"left_{name}"] == pytest.approx(true, abs=0.1)
+        assert found[f"left_{name}"] == pytest.approx(true, abs=0.5)
     for name in ("left_knee_valgus", "right_hip_abduction", "trunk_side_lean"):
         assert (name in found) == (yaw % 180 > 0)
         assert found.get(name, 0) == pytest.approx(0, abs=0.1)

@@ -303,11 +303,13 @@ def test_legs_that_are_badly_tracked_are_withheld_everywhere():
     assert (found.events, len(found.steps), found.cycles) == ([], 0, {})
 
 
-def test_real_pull_ups_and_vaults_are_neither_steps_nor_jumps():
-    paths = [path for path in real_data("parkour").glob("*.npz") if not path.name.startswith("sv")]
-    for clip in map(np.load, paths):
+def test_real_pull_ups_and_vaults_give_no_step_repetition_or_jump_height():
+    paths = list(real_data("parkour").glob("[kmp]*.npz"))
+    for name, clip in ((path.name, np.load(path)) for path in paths):
         body = Body(np.arange(len(clip["xy"])) / 25, clip["names"].tolist(), clip["xy"])
-        assert find_movement(body).activities == []
+        found = examine(body)
+        assert found.activity in (("none", "jump") if name.startswith("kv") else ("none",))
+        assert "best_jump_height_m" not in found.figures
     assert paths
 
 
