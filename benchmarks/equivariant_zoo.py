@@ -19,9 +19,8 @@ def outcome(file: Path, known: dict[str, str]) -> str:
     head = {k: v for k, v in model.head.items() if k not in ("out_channels", "loss", "decoder")}
     codec = model.head.get("decoder", {})
     backbone = {key: value for key, value in model.backbone.items() if key != "init_cfg"}
-    network = repr(
-        [backbone, model.get("neck"), head, codec.get("input_size"), codec.get("heatmap_type")]
-    )
+    spare = [side % 32 for side in codec.get("input_size", ())]  # whether the stride divides it
+    network = repr([backbone, model.get("neck"), head, spare, codec.get("heatmap_type")])
     if network not in known:
         with tempfile.TemporaryDirectory() as folder:
             try:
