@@ -44,8 +44,8 @@ def draw_curves(panels: Sequence[Axes], models: Mapping[str, Mapping[str, Curve]
             # Matplotlib hides a label that starts with an underscore.
             panel.plot(shifts, errors, label=f" {name}", markersize=4, **line_style(index))
         finish_panel(panel, mode)
-    lines, place = panels[0].get_lines(), "outside upper center"
-    legend = panels[0].figure.legend(handles=lines, loc=place, ncols=4, fontsize="small")
+    figure, lines = panels[0].figure, panels[0].get_lines()
+    legend = figure.legend(handles=lines, loc="outside upper center", ncols=4, fontsize="small")
     for text in legend.get_texts():
         text.set_parse_math(False)
 

@@ -86,7 +86,7 @@ def disturbed_scenes(
     None is the undisturbed one. If the person's `img` is None, only their box is disturbed.
     """
     mode, image = disturbance.mode, data["img"]
-    shifts = {
+    shifts: dict[str, Sequence[Sequence[float]]] = {
         "window": [disturbance.shift],
         "subpixel": [(0.5, 0.5)],
         "worst": list(product(GRID, GRID))[1:],

@@ -101,7 +101,8 @@ class EquivarianceError(BaseMetric):
         if self.curves and self._curve_file:
             save_curves({"this model": self.curves}, self._curve_file)
             print_log(f"Saved the EE curve to {self._curve_file}", "current")
-        fixed, metrics = list(self._fixed), {}
+        fixed = list(self._fixed)
+        metrics: dict[str, float] = {}
         for name, disturbances in self.columns.items():
             errors, blind = pooled(results, disturbances), pooled(fixed, disturbances)
             metrics |= {

@@ -31,7 +31,7 @@ def make_circular(network: Network) -> Network:
     for layer in network.modules():
         # The layers too, for a caller that goes round `forward`, as gradient checkpointing does.
         if (layer is network or isinstance(layer, _PADDED)) and not isinstance(layer, _Converted):
-            layer.__class__ = _converted_class(type(layer))
+            layer.__class__ = _converted_class(type(layer))  # type: ignore[arg-type]
     return network
 
 

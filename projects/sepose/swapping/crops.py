@@ -18,7 +18,7 @@ def locking_lines(cfg: Config) -> list[str]:
     lines = ["# The crop travels with the picture, and stays the same while its box only wobbles."]
     patch = (cfg.model.get("backbone") or {}).get("patch_size")
     for place, warp in warps:
-        locked = {"type": "LockedTopdownAffine", "input_size": tuple(warp["input_size"])}
+        locked: dict = {"type": "LockedTopdownAffine", "input_size": tuple(warp["input_size"])}
         locked |= {"use_udp": True} if warp.get("use_udp") else {}
         period = usual_period(warp["input_size"])
         if isinstance(patch, int) and period % patch:  # a transformer's stride

@@ -76,7 +76,8 @@ def measure_shifts(
     plan = EquivarianceError(modes=SHIFTED_MODES)
     models = {entry.name: _top_down(entry, device) for entry in entries}
     errors: dict[str, list[PersonErrors]] = {name: [] for name in models}
-    fixed, boxes = [], {}
+    fixed: list[PersonErrors] = []
+    boxes = {}
     for photo, picture in tqdm(pictures.items(), "Shifting", unit="photo", delay=2):
         image = read_photo(photo)
         if (box := _box(photo, image, finder, alone=not source.is_dir())) is None:

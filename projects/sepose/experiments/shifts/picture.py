@@ -44,7 +44,7 @@ def save_picture(
     photo = smooth_warp(image, matrix, (_SIDE, _SIDE), centre, extent)[..., ::-1]
 
     figure = Figure(figsize=(13, max(5.2, 1.95 * len(strips) + 0.4)), layout="constrained")
-    left, right = figure.subfigures(1, 2, width_ratios=(5, 2))
+    left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=(5, 2))[0]
     rows = left.subplots(len(strips), len(STRIP_SHIFTS), squeeze=False)
     for index, (row, (name, strip)) in enumerate(zip(rows, strips.items(), strict=True)):
         row[0].set_ylabel(name, color=line_style(index)["color"], weight="bold", parse_math=False)
