@@ -28,6 +28,7 @@ from sepose.motion.track import Table
 PIXELS_PER_METRE = 200
 RULES_OFF = {
     "Sides": {"swapped_cost": 1e9},
+    "No twisted trunk, from the front": {"twist_cost": 0},
     "Weights by score": {"score_power": 0},
     "Outliers count less": {"noise": 1e3},
     "Outliers are marked, and may be dropped": {"outlier": 1e3},

@@ -6,6 +6,7 @@ import numpy as np
 
 from sepose.motion.refining.sides import FACE, paired_joints
 from sepose.motion.results.trust import DOUBTFUL, Moment, PersonTrust
+from sepose.motion.skeleton import Skeleton
 from sepose.motion.track import FILLED, REPAIRED, Track
 
 _TOGETHER = 0.2  # seconds within which two moments are one
@@ -23,14 +24,12 @@ def moments_of(
     return [Moment(float(run[0]), float(run[-1]), reason, kind) for run in runs if len(run)]
 
 
-def judge(
-    person: int, track: Track, joints: Sequence[str], moments: Sequence[Moment]
-) -> PersonTrust:
+def judge(person: int, track: Track, skeleton: Skeleton, moments: Sequence[Moment]) -> PersonTrust:
     """A person's shares, and their `moments` with those that the marks show."""
     times, missing = track.times, np.isnan(track.points[..., 0])
     lost = missing.all(1)
     repaired, filled = track.marks == REPAIRED, track.marks == FILLED
-    limbs = _limbs(joints)
+    limbs = _limbs(skeleton)
     mended = (repaired | filled)[:, limbs].mean(1) >= _MANY
     for moment in moments:  # no need to say it twice
         mended[slice(*np.searchsorted(times, [moment.start, np.nextafter(moment.end, np.inf)]))] = 0
@@ -63,8 +62,8 @@ def _warnings(person: int, missing: np.ndarray, mended: np.ndarray) -> list[str]
     ]
 
 
-def _limbs(joints: Sequence[str]) -> list[int]:
+def _limbs(skeleton: Skeleton) -> list[int]:
     """Half a face is hidden in most footage, so only limbs are judged, if there are any."""
-    groups = paired_joints(joints)
+    groups = paired_joints(skeleton)
     places = [place for limb, pairs in groups.items() if limb != FACE for place in pairs.flat]
-    return places or list(range(len(joints)))
+    return places or list(range(len(skeleton)))

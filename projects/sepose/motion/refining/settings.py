@@ -24,6 +24,7 @@ class Settings:
     least_noise: float = 0.01  # bodies
     swap_cost: float = 4.0  # to begin or end a swap
     swapped_cost: float = 40.0  # for each second of it
+    twist_cost: float = 30.0  # more for each second, if the legs would then oppose the arms
 
     # Outliers and gaps
     noise: float = 0.02  # bodies from the path, at which a keypoint counts half

@@ -6,13 +6,14 @@ import numpy as np
 
 from sepose.motion.media.clock import frame_rate
 from sepose.motion.refining.settings import Settings
-from sepose.motion.skeleton import plain_name, side_of, twins
+from sepose.motion.skeleton import Skeleton, plain_name, side_of, twins
 
 _PARTS = {
     "legs": ("hip", "thigh", "knee", "ankle", "heel", "toe", "foot", "leg"),
     "arms": ("shoulder", "elbow", "wrist", "hand", "thumb", "finger", "pinky", "index", "arm"),
 }
 FACE = "face"
+_WIDE = 0.1  # bodies
 _APART = 3.5  # deviations of the noise
 _RATE = 30  # frames a second
 
@@ -38,34 +39,46 @@ def swap_sides(values: np.ndarray, pairs: np.ndarray, swapped: np.ndarray) -> np
 def find_swaps(
     times: np.ndarray,
     points: np.ndarray,
-    joints: Sequence[str],
+    skeleton: Skeleton,
     sizes: np.ndarray,
     settings: Settings,
 ) -> dict[str, np.ndarray]:
     """For each of `paired_joints`, the frames of (T, K, 2) `points` in which to exchange it."""
-    pairs = paired_joints(joints)
+    pairs = paired_joints(skeleton)
     found = {limb: np.zeros(len(times), bool) for limb in pairs}
     # At a high rate, one step shows no speed above the noise. So interleaved slower clips go first.
     stride = round(frame_rate(times) / _RATE) if len(times) > 1 else 1
     parts = [np.s_[first::stride] for first in range(stride if stride > 1 else 0)] + [np.s_[:]]
     for limb in (limb for limb in ("arms", "legs") if limb in pairs):
+        # With the arms mended, a swap of the legs should not twist a trunk that faces the camera.
+        twist = _squareness(points, skeleton, sizes) * (limb == "legs")
+        rates = settings.swapped_cost + settings.twist_cost * twist
         for part in parts:
             swapped = np.zeros(len(times), bool)
             limbs = points[part][:, pairs[limb]]
-            swapped[part] = _swaps(times[part], limbs, sizes[part], settings)
+            swapped[part] = _swaps(times[part], limbs, sizes[part], rates[part], settings)
             found[limb] ^= swapped
             points = swap_sides(points, pairs[limb], swapped)
     return found
 
 
+def _squareness(points: np.ndarray, skeleton: Skeleton, sizes: np.ndarray) -> np.ndarray:
+    """1 where the hips and the shoulders are wide and run the same way, and 0 side-on."""
+    if not (ends := skeleton.places("left_hip", "left_shoulder", "right_hip", "right_shoulder")):
+        return np.zeros(len(points))
+    left, right = np.split(points[:, ends], 2, axis=1)
+    widths = np.nan_to_num((left - right).prod(1).sum(-1) / (_WIDE * sizes) ** 2)
+    return np.interp(widths, [0.25, 1], [0, 1])
+
+
 def _swaps(
-    times: np.ndarray, limbs: np.ndarray, sizes: np.ndarray, settings: Settings
+    times: np.ndarray, limbs: np.ndarray, sizes: np.ndarray, rates: np.ndarray, settings: Settings
 ) -> np.ndarray:
     """Which frames of (T, 2, N, 2) left and right joints to exchange, for the likeliest motion.
 
     Legs that cross keep their speeds, and legs that swap do not, so each step is judged by the one
     before it. Motion cannot say which side is which, so the model is taken to be mostly right:
-    each second of a swap has a cost.
+    each second of a swap costs that frame's `rates`.
     """
     swapped = np.zeros(len(times), bool)
     seen = np.flatnonzero((~np.isnan(limbs[..., 0])).all(1).any(1))
@@ -75,7 +88,7 @@ def _swaps(
     noise = max(settings.least_noise, _noise(limbs, sizes))
     costs = _step_costs(times[seen], limbs, sizes, noise, settings)
     costs[..., 1] += settings.swap_cost
-    held = np.full(len(seen), settings.swapped_cost * np.median(np.diff(times)))
+    held = rates[seen] * np.median(np.diff(times))
     held[[0, -1]] += settings.swap_cost  # or a swap at an end of the track would pay for only one
     path = _cheapest_path(costs, held)
     # Where one limb hides the other throughout, a swap would only be fitting the noise.

@@ -17,6 +17,7 @@ from sepose.motion.refining.sides import find_swaps, paired_joints, swap_sides
 from sepose.motion.refining.smoothing import smooth, smooth_depths
 from sepose.motion.results import trust
 from sepose.motion.results.trust import MENDED, Moment, Trust
+from sepose.motion.skeleton import Skeleton
 from sepose.motion.track import CORRECTED, FILLED, REPAIRED, SEEN, Table, Track
 
 _CUT = 2 * MAX_GAP  # seconds that a cut counts as, so that nothing is smoothed or filled across it
@@ -76,7 +77,7 @@ def refine_table(
 
 
 def _refine_track(
-    track: Track, joints: Sequence[str], cuts: Sequence[float], settings: Settings
+    track: Track, skeleton: Skeleton, cuts: Sequence[float], settings: Settings
 ) -> tuple[Track, list[Moment]]:
     """One person, whose poses carry their flow and whose marks are the user's requests."""
     times, poses = (
@@ -85,8 +86,8 @@ def _refine_track(
     )
     sizes = body_sizes(times, track.points)
     exchanged, moments = np.zeros(track.marks.shape, bool), []
-    swaps = find_swaps(times, track.points, joints, sizes, settings)
-    for limb, pairs in paired_joints(joints).items():
+    swaps = find_swaps(times, track.points, skeleton, sizes, settings)
+    for limb, pairs in paired_joints(skeleton).items():
         found, asked = swaps[limb], track.marks[:, pairs[0, 0]] & SWAP > 0
         poses = swap_sides(poses, pairs, found ^ asked)
         exchanged[np.ix_(found & ~asked, pairs.ravel())] = True

@@ -148,7 +148,7 @@ def test_any_pattern_of_gaps_and_times_gives_finite_points_with_true_marks():
         assert not table.marks[~found].any()
 
 
-def test_one_leap_does_not_exchange_the_right_frames_before_it():
+def test_legs_are_not_swapped_against_the_shoulders_of_somebody_who_faces_the_camera():
     points = np.repeat(TRUTH[:1], len(TIMES), 0)
     spread = np.clip(np.abs(TIMES - 1) * 6, 0, 1)[:, None]  # the legs meet for an instant
     for sign, arm, leg in zip((1, -1), ARMS, LEGS, strict=True):
@@ -162,4 +162,4 @@ def test_one_leap_does_not_exchange_the_right_frames_before_it():
         hips = refined(points, settings=Settings(**settings)).points[:, LEGS[:, 0], 0]
         return (hips[:, 0] < hips[:, 1] - 10).sum()
 
-    assert twisted() <= 3 < 10 < twisted(swapped_cost=12)
+    assert twisted() <= 3 < 10 < twisted(twist_cost=0)
