@@ -11,7 +11,6 @@ from sepose.motion.tracking import boxes
 _NOISE = np.array([0.05, 0.02, 0.02])
 _FIRST_SPEED = np.array([0.8, 0.3, 0.3])  # a second
 _SWERVE = np.array([0.3, 0.2, 0.2])  # the change of speed in a second
-_FREE_SWERVE = 3  # times that, for somebody in the open, whose boxes can be believed
 _FREEDOM = 3  # of Student's t, as a box may hold half of somebody, or two people
 _BINS = 10
 _CORE = np.array([0.6, 0.8])  # the share of a box that is mostly person
@@ -35,11 +34,11 @@ class Course:
         """(2,) pixels a second."""
         return np.array([self._state[0, 1], self._state[1:, 1].mean()])
 
-    def advance(self, time: float, free: bool) -> None:
+    def advance(self, time: float) -> None:
         step, self._time = time - self._time, time
         motion = np.array([[1, step], [0, 1]])
         spread = np.array([[step**3 / 3, step**2 / 2], [step**2 / 2, step]])
-        swerve = _SWERVE * self._side * (_FREE_SWERVE if free else 1)
+        swerve = _SWERVE * self._side
         self._state = self._state @ motion.T
         self._doubt = motion @ self._doubt @ motion.T + swerve[:, None, None] ** 2 * spread
         self.box = self.box + np.tile(self.velocity * step, 2)

@@ -20,11 +20,10 @@ class TrackerSettings:
 
     # Who is who
     max_gap: float = 1.5  # for which a hidden person keeps their number
-    memory: float = 1.2  # over which a person's colours are averaged
     crowded: float = 0.2  # the share of a box that another must cover
     crowd_doubt: float = 0.1  # the share of the usual doubt that a new box in a known one may have
-    sudden_change: float = 0.35  # of look, between two frames
-    same_pose: float = 0.02  # the median distance between two poses of one body
+    sudden_change: float = 0.35  # of look, past which it may be somebody else
+    same_pose: float = 0.035  # the median distance between two poses of one body
     zoom_weight: float = 0.4  # in the cost of a match, where colours weigh 1
     most_surprise: float = 16  # at a box's place, in nats, if its colours are the person's own
 

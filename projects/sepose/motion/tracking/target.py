@@ -35,7 +35,7 @@ class Target:
         self.pose = np.full((joints, 3), np.nan)
         self.expected = self.pose[:, :2]
         self.visible, self.last_seen, self.usual_score = True, time, 0.0
-        self.look = self._last_look = look_of(image, box)
+        self.look = look_of(image, box)
         self.course = Course(box, time)
         self.among_others = self.confined = False
         self._size = image.shape[1::-1]
@@ -53,16 +53,14 @@ class Target:
         shown = (room > 0) & (self.pose[:, 2] >= needed)
         return np.where(shown[:, None], points, np.nan)
 
-    def advance(self, before: np.ndarray, image: np.ndarray, time: float) -> bool:
-        """Carry the person into a new frame. False if they seem gone."""
+    def advance(self, before: np.ndarray, image: np.ndarray, time: float) -> None:
+        """Carry the person into a new frame."""
         drift = self.course.velocity * (time - self.last_seen)
         coasting = drift, np.full((len(self.pose), 2), np.nan)
         body, moves = _flow(before, image, self.box, self.pose[:, :2]) or coasting
         self.expected = self.pose[:, :2] + moves
         self.crop.carry(body, moves, self.seen)
         self.box = self.crop.box if isinstance(self.crop, HeldCrop) else self.box + np.tile(body, 2)
-        look, self._last_look = self._last_look, look_of(image, self.box)
-        return unlikeness(look, self._last_look) < self._tuned.sudden_change
 
     def forget_pose(self) -> None:
         self.expected = np.full_like(self.expected, np.nan)
@@ -73,18 +71,17 @@ class Target:
         return self.box if len(points) < 2 else boxes.of_body(points, self._size)
 
     def place(self, box: np.ndarray, image: np.ndarray) -> None:
-        self.box, self._last_look = box, look_of(image, box)
+        self.box = box
         self._size = image.shape[1::-1]  # a camera's may change while a box is followed
 
-    def remember(self, time: float, detected: np.ndarray | None) -> None:
+    def remember(self, image: np.ndarray, time: float, detected: np.ndarray | None) -> None:
         """End a frame in which the person was seen, perhaps in a box that was `detected`."""
         self.last_seen, free = time, not self.among_others
         if detected is None and not free and time - self._last_clear < self._tuned.max_gap:
             return  # the pose and the flow may both have gone over to a neighbour
         self.course.correct(self.box if detected is None else detected, free)
         if free:
-            share = 1 - np.exp(-(time - self._last_clear) / self._tuned.memory)
-            self.look = np.sqrt((1 - share) * self.look**2 + share * self._last_look**2)
+            self.look = look_of(image, self.box)
         self._clear_box, self._last_clear = self.box, time
 
     def mismatch(self, box: np.ndarray, look: np.ndarray, time: float) -> float:

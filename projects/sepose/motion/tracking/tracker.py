@@ -55,8 +55,8 @@ class BoxFollower:
             return []
         self._track, self._wary = track, False
         poser.settle(track, image)
-        track.course.advance(time, free=True)
-        track.remember(time, None)
+        track.course.advance(time)
+        track.remember(image, time, None)
         return [track]
 
     def _look_again(self, track: Target, image: np.ndarray) -> bool:
@@ -97,7 +97,7 @@ class Tracker:
             gap = self._tuned.max_gap
             self._tracks = [t for t in self._tracks if t.visible or time - t.last_seen <= gap]
             for track in self._tracks:
-                track.course.advance(time, free=track.visible and not track.among_others)
+                track.course.advance(time)
             detected = self._follow(before, image, time)
         self._separate(detected, image)
         for track in self._visible():
@@ -110,15 +110,16 @@ class Tracker:
             track.confined &= crowded
             if not crowded or isinstance(track.crop, HeldCrop):
                 self._poser.settle(track, image)
-            track.remember(time, detected.get(track))
+            track.remember(image, time, detected.get(track))
         self._tracks = [track for track in self._tracks if track.person >= 0]
         self._watcher.explain(track.box for track in visible)
         return visible
 
     def _follow(self, before: np.ndarray, image: np.ndarray, time: float) -> _Detected:
         tuned, visible = self._tuned, self._visible()
-        holding = all([track.advance(before, image, time) for track in visible])
-        holding = tuned.hold and self._poser.follow(visible, image) and holding
+        for track in visible:
+            track.advance(before, image, time)
+        holding = tuned.hold and self._poser.follow(visible, image)
         self._watcher.explain(track.box for track in visible)
         places = self._watcher.movement(least_side(track.box for track in visible))
         waited = time - self._detected_at
