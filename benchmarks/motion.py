@@ -1,6 +1,7 @@
-"""Score models on clips with motion capture, beside MediaPipe, and time each whole process.
+"""Score models on real clips, beside MediaPipe in the same run, and time each whole process.
 
-CLIPS holds NAME.mp4 and NAME.npz for each clip, as `motion_measures.py` describes.
+A folder of CLIPS has motion capture beside each video, as `motion_measures.py` describes, or else
+holds the clips of `everyday_measures.py`. MediaPipe's points go through our analysis too.
 """
 
 import resource
@@ -8,12 +9,19 @@ import shlex
 import subprocess
 import sys
 from argparse import ArgumentParser
+from collections.abc import Iterator
 from pathlib import Path
 
+import everyday_measures
+import numpy as np
+from angles import errors_of_angles
 from motion_measures import errors_of_folder, summarise
 
-SEPOSE = (sys.executable, "-c", "from sepose.cli import main; main()", "predict")
+from sepose.shipped import DEFAULT_MODEL
+
+SEPOSE = (sys.executable, "-c", "from sepose.cli import main; main()")
 PEER = Path(__file__).with_name("mediapipe_peer.py")
+PEER_FLAGS = {"full": (), "filtered": ("--filtered",), "heavy": ("--heavy",)}
 
 
 def cpu_seconds(*command: object) -> float:
@@ -25,47 +33,71 @@ def cpu_seconds(*command: object) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
+def runs(
+    clips: Path, output: Path, models: list[str], python: str | None, peers: list[str]
+) -> Iterator[tuple[str, Path, float]]:
+    """Each contender's name, results and CPU time."""
+    for peer in peers if python else ():
+        folder = output / f"mediapipe_{peer}"
+        yield (
+            f"MediaPipe, {peer}",
+            folder,
+            cpu_seconds(python, PEER, clips, folder, *PEER_FLAGS[peer]),
+        )
+    for number, model in enumerate(models):
+        flags = ("--no-overlay", "--overwrite", "--model", *shlex.split(model))
+        folder = output / f"{number}_{Path(flags[3]).stem}"
+        # So that the timed run finds what it converts in the cache, as a user's second would.
+        first = min(clips.glob("*.mp4"))
+        cpu_seconds(*SEPOSE, "predict", first, "-o", folder / first.stem, "--end", 0.1, *flags)
+        yield model, folder, cpu_seconds(*SEPOSE, "predict", clips, "-o", folder, *flags)
+
+
+def scores(batch: Path, part: str, truths: list[Path]) -> str:
+    folders = [(batch / truth.stem / part, truth) for truth in truths]
+    found = summarise(errors_of_folder(*pair) for pair in folders)
+    angles = [errors_of_angles(*pair) for pair in folders]
+    knee, hip = (
+        np.nanmean(np.abs(np.concatenate([clip[joint] for clip in angles])))
+        for joint in ("knee", "hip")
+    )
+    return (
+        f"{found['pck']:.1f} | {found['close_pck']:.1f} | {found['toes_pck']:.1f} | "
+        f"{found['acceleration_mean']:.1f} / {found['acceleration_median']:.1f} | "
+        f"{found['speed_kept']:.2f} | {knee:.1f} / {hip:.1f}"
+    )
+
+
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("clips", type=Path)
-    parser.add_argument("output", type=Path, help="for each contender's results")
-    parser.add_argument(
-        "--model",
-        action="append",
-        help="a model and any flags of `sepose predict`, in one string. It can be repeated",
-    )
-    parser.add_argument("--mediapipe", metavar="PYTHON", help="one that has mediapipe 0.10.14")
+    add = parser.add_argument
+    add("clips", type=Path, nargs="+", metavar="CLIPS")
+    add("-o", "--output", type=Path, required=True, help="for each contender's results")
+    add("--model", action="append", help="with any flags of `sepose predict`; it can be repeated")
+    add("--mediapipe", metavar="PYTHON", help="one that has mediapipe 0.10.14")
+    add("--peers", nargs="+", choices=PEER_FLAGS, default=["heavy"], help="MediaPipe's settings")
     options = parser.parse_args()
-    truths = sorted(options.clips.glob("*.npz"))
-
-    def report(name: str, folder: Path, seconds: float | None, part: str = "") -> None:
-        found = summarise(errors_of_folder(folder / clip.stem / part, clip) for clip in truths)
-        time = f"{seconds:.1f}" if seconds else ""
-        time += f" ({seconds / peer_seconds:.2f}×)" if seconds and peer_seconds else ""
-        print(
-            f"| {name} | {found['pck']:.1f} | {found['toes_pck']:.1f} | "
-            f"{found['acceleration_mean']:.1f} / {found['acceleration_median']:.1f} | "
-            f"{found['speed_kept']:.2f} | {time} |",
-            flush=True,
+    for clips in options.clips:
+        models, truths = options.model or [DEFAULT_MODEL], sorted(clips.glob("*.npz"))
+        done = list(
+            runs(clips, options.output / clips.name, models, options.mediapipe, options.peers)
         )
-
-    print("| | PCK | Toes | Acceleration error, mm: mean / median | Speed kept | CPU seconds |")
-    print("|---|--:|--:|--:|--:|--:|")
-    peer_seconds = None
-    if options.mediapipe:
-        for name, flags in (("mediapipe", ()), ("mediapipe_filtered", ("--filtered",))):
-            folder = options.output / name
-            seconds = cpu_seconds(options.mediapipe, PEER, options.clips, folder, *flags)
-            peer_seconds = peer_seconds or seconds
-            report(name, folder, seconds)
-    for number, model in enumerate(options.model or ["athlete"]):
-        flags = ("--no-overlay", "--overwrite", "--model", *shlex.split(model))
-        folder = options.output / f"{number}_{Path(flags[3]).stem}"
-        # So that the timed run finds its converted models in the cache, as a user's second would.
-        cpu_seconds(*SEPOSE, truths[0].with_suffix(".mp4"), "-o", folder / truths[0].stem, *flags)
-        report(model, folder, cpu_seconds(*SEPOSE, options.clips, "-o", folder, *flags))
-        if (folder / truths[0].stem / "refined").is_dir():
-            report(f"{model}, refined", folder, None, "refined")
+        print(f"\n{clips}")
+        for name, _, seconds in done:
+            print(f"{name}: {seconds:.1f} CPU seconds, {seconds / done[0][2]:.2f}× the first")
+        if not truths:
+            for _, batch, _ in done:
+                cpu_seconds(*SEPOSE, "analyse", batch, "--overwrite")
+            everyday_measures.print_table({name: batch for name, batch, _ in done})
+            continue
+        print(
+            "| | PCK | at half the reach | Toes | Acceleration error, mm: mean / median | "
+            f"Speed kept | Knee / hip error in 3D, ° |\n|---|{'--:|' * 6}"
+        )
+        for name, batch, _ in done:
+            print(f"| {name} | {scores(batch, '', truths)} |")
+            if (batch / truths[0].stem / "refined").is_dir():
+                print(f"| {name}, refined | {scores(batch, 'refined', truths)} |", flush=True)
 
 
 if __name__ == "__main__":
