@@ -62,6 +62,7 @@ class Provenance:
         self.stages: dict[str, Stage] = {}
         self.failures: dict[str, str] = {}
         self._digests: dict[str, str] = {}
+        self._aside: Path | None = None
         if (path := root / PROVENANCE).is_file():
             with blaming(path, "it is damaged, so delete it", (*MALFORMED, AttributeError)):
                 self._read(json.loads(path.read_bytes()))
@@ -185,14 +186,14 @@ class Provenance:
     def _set_aside(self, files: Iterable[str]) -> None:
         """Keep any that may hold the user's work."""
         written = self.written()
-        places = (self.root / EARLIER / str(number) for number in itertools.count(1))
-        aside = next(place for place in places if not place.exists())
         for file in dict.fromkeys(files):
             if (self.root / file).exists() and self.digest(file) not in written.get(file, ()):
-                (aside / file).parent.mkdir(parents=True, exist_ok=True)
-                shutil.move(self.root / file, aside / file)
-        if aside.exists():
-            print(f"Moved to {aside} the earlier files that may hold changes of yours")
+                if self._aside is None or (self._aside / file).exists():
+                    places = (self.root / EARLIER / str(number) for number in itertools.count(1))
+                    self._aside = next(place for place in places if not place.exists())
+                    print(f"Replaced files that may hold changes of yours go to {self._aside}")
+                (self._aside / file).parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(self.root / file, self._aside / file)
 
     def _delete(self, files: Iterable[str]) -> None:
         """With any folder that this leaves empty."""
