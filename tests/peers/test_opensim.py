@@ -82,13 +82,18 @@ def test_inverse_kinematics_finds_our_angles_and_our_travel(direction, tmp_path)
     assert np.linalg.norm(hip - knee) == pytest.approx(0.43, abs=0.01)
 
 
-@pytest.mark.parametrize("clip", ["everyday/walk_side", "lab/opencap_walk"])
+@pytest.mark.parametrize(
+    "clip", ["everyday/walk_side", "everyday/walk_there_and_backward", "lab/opencap_walk"]
+)
 def test_on_a_real_walk_its_knee_is_within_five_degrees_of_ours(clip, tmp_path):
     video = real_data(Path(clip).parent) / f"{Path(clip).name}.mp4"
     run("predict", video, "-o", tmp_path / "walk", "--height", 1.7, "--no-overlay")
     theirs, ours = fitted(tmp_path / "walk/analysis")
     gaps = (theirs - ours)[["knee_angle_l", "knee_angle_r"]].abs().stack().dropna()
-    print(f"{clip}: mean {gaps.mean():.1f}°, 95th percentile {gaps.quantile(0.95):.1f}°")
+    means = (theirs - ours).abs().mean()
+    hip, ankle = (means.filter(like=name).mean() for name in ("hip_flexion", "ankle"))
+    print(f"{clip}: knee {gaps.mean():.1f}°, 95th percentile {gaps.quantile(0.95):.1f}°")
+    print(f"{clip}: hip {hip:.1f}°, ankle {ankle:.1f}°")
     assert len(gaps) > len(theirs)
     assert gaps.mean() < 5
 
@@ -105,5 +110,11 @@ def test_the_c3d_has_the_markers_and_the_events(tmp_path):
     np.testing.assert_allclose(np.delete(points, gap, -1), [x, -z, y], atol=0.01)
     assert np.isnan(points[..., gap]).all()
     labels = zip(event["CONTEXTS"]["value"], event["LABELS"]["value"], strict=True)
-    left = [label == ("Left", "Foot Strike") for label in labels]
-    assert event["TIMES"]["value"][1, left] == pytest.approx([1, 2], abs=0.06)
+    ours = pd.read_csv(analysis / "events.csv")
+    kinds = {"strike": "Foot Strike", "lift_off": "Foot Off"}
+    assert list(labels) == list(
+        zip(ours["side"].str.title(), ours["event"].map(kinds), strict=True)
+    )
+    # Its first frame is at 0, where the table's is at 0.007 s.
+    assert event["TIMES"]["value"][1] == pytest.approx(ours["time"] - 0.007, abs=1e-3)
+    assert len(ours) > 3

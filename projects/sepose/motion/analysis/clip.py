@@ -20,7 +20,7 @@ from sepose.motion.analysis.options import HEIGHTS, Options
 from sepose.motion.analysis.repetitions import REPETITION_COLUMNS
 from sepose.motion.analysis.strides import STEP_COLUMNS
 from sepose.motion.analysis.trust import CAMERA_MOVES, Doubt
-from sepose.motion.media.clock import at_one_rate, doubt_of_rates, frame_rate
+from sepose.motion.media.clock import at_one_rate, doubt_of_rates, doubt_of_speeds, frame_rate
 from sepose.motion.results.source import find_video
 from sepose.motion.results.stored import Results
 from sepose.motion.track import FILLED, Track
@@ -141,7 +141,8 @@ def analyse(results: Results, edits: Sequence[Edit] = (), **options: Any) -> Ana
     played = results.table.times * recorded
     known = [*_doubts_of_the_clip(results, played, captured), *map(Doubt.of, results.warnings)]
     if asked.capture_fps and not captured:
-        known += map(Doubt.of, filter(None, [doubt_of_rates(played, asked.capture_fps)]))
+        uneven = doubt_of_rates(played, asked.capture_fps), doubt_of_speeds(results.table, slowness)
+        known += map(Doubt.of, filter(None, uneven))
         played = at_one_rate(played, fps)
     real = played / slowness
 

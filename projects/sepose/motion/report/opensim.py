@@ -85,18 +85,17 @@ def _facing_forward(points: np.ndarray, skeleton: Skeleton) -> tuple[np.ndarray,
     Turns by quarters keep the camera's axes apart, of which depth is far the least sure.
     """
     rightward = np.zeros_like(points[:, 0])
-    for part in ("hip", "shoulder"):
+    for part, weight in (("hip", 1), ("shoulder", 0.01)):  # which turn against the hips
         left, right = _sides(points, skeleton, part)
         lone = np.nan_to_num(right) - np.nan_to_num(left)  # one side shows only by its width
-        rightward += np.where(np.isnan(right - left), lone * [0, 0, 1e-3], right - left)
+        rightward += weight * np.where(np.isnan(right - left), lone * [0, 0, 1e-3], right - left)
     heading = np.arctan2(rightward[:, 0], rightward[:, 2])
     known = rightward[:, ::2].any(1)
     quarters = np.bincount(np.round(heading[known] / (np.pi / 2)).astype(int) % 4, minlength=1)
     turn = quarters.argmax() * np.pi / 2
     points = points @ Rotation.from_euler("Y", turn).as_matrix().round()
     bounds = [bound.reduce(points.reshape(-1, 3)) for bound in (np.fmin, np.fmax)]
-    heading[known] = np.unwrap((heading[known] - turn + np.pi) % (2 * np.pi) - np.pi)
-    return points - np.mean(bounds, 0) * [1, 0, 1], np.where(known, heading, np.nan)
+    return points - np.mean(bounds, 0) * [1, 0, 1], np.where(known, heading - turn, np.nan)
 
 
 def _pelvis(found: Findings, hips: np.ndarray, heading: np.ndarray) -> dict[str, np.ndarray]:
@@ -104,7 +103,8 @@ def _pelvis(found: Findings, hips: np.ndarray, heading: np.ndarray) -> dict[str,
     leans = [found.angles.get(name, heading * np.nan) for name in ("trunk", "trunk_side_lean")]
     own = np.column_stack([np.degrees(heading), -leans[0], -leans[1]])
     pose = Rotation.from_euler("YZX", np.nan_to_num(own), degrees=True)
-    turns = np.unwrap(pose.as_euler("ZXY", degrees=True), period=360, axis=0)
+    # Somebody who walks back must not flicker between 180 and -180.
+    turns = (pose.as_euler("ZXY", degrees=True) + 135) % 360 - 135
     turns[np.isnan(heading) | np.isnan(leans).all(0)] = np.nan
     names = (f"pelvis_{name}" for name in ("tilt", "list", "rotation", "tx", "ty", "tz"))
     series = zip(names, np.hstack([turns, hips + pose.apply(_PELVIS)]).T, strict=True)

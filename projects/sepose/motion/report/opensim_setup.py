@@ -82,13 +82,15 @@ def write_markers(
     tasks = [_node("IKMarkerTask", m, apply="true", weight=_MARKERS[m].weight) for m in seen]
     task_set = _node("IKTaskSet", None, objects=tasks)
     _write(folder / f"{name}_scale.xml", _scaling(folder, name, markers, task_set))
+    # A first fit to somebody who is half in the picture goes wrong, and misleads the next.
+    legs = np.sum([known[m] for m in seen if m.endswith(("Hip", "Knee", "Ankle"))], 0) + kept
     fitting = _node(
         "InverseKinematicsTool",
         name,
         task_set,
         model_file=f"{name}_scaled.osim",
         marker_file=f"../{trc.name}",
-        time_range=times[kept][[0, -1]].round(6).tolist(),
+        time_range=times[legs == legs.max()][[0, -1]].round(6).tolist(),
         output_motion_file=f"{name}_ik.mot",
     )
     _write(folder / f"{name}_ik.xml", fitting)
