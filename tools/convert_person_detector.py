@@ -75,7 +75,7 @@ def converted(file: bytes) -> bytes:
     return graph.serialised(outputs)
 
 
-def _conv(graph: Graph, step: Any, kind: str, maps: str, weights: list, pads: list | None) -> str:
+def _conv(graph: Graph, step: Any, kind: str, maps: Any, weights: list, pads: list | None) -> str:
     (weight, bias), whole = weights, kind == "CONV_2D"
     reader = tflite.Conv2DOptions if whole else tflite.DepthwiseConv2DOptions
     options = _read(reader, step.BuiltinOptions())

@@ -10,6 +10,7 @@ import pytest
 from matplotlib.cbook import get_sample_data
 
 from sepose import InputError, Predictor
+from sepose.cli import main
 from sepose.deploy import opening
 from sepose.deploy.opening import open_detector
 from sepose.motion.tracking import boxes
@@ -104,6 +105,15 @@ def test_one_person_needs_no_network(offline, monkeypatch):
     assert (list(frame.people), offline) == ([0], [])
 
 
+def test_it_gives_any_model_its_boxes():
+    def middles(image, crops):
+        return np.array([[[*boxes.centre(crop), 1]] for crop in crops])
+
+    (frame,) = Predictor(middles, joints=["middle"], detector="blaze").stream([(0, TWO)])
+    found = sorted(person.keypoints[0].tolist() for person in frame.people.values())
+    assert np.abs(np.subtract(found, [[122, 180], [494, 190]])).max() < 30
+
+
 def test_offline_each_clip_of_several_people_is_followed_with_one_warning(offline):
     predictor = Predictor(detect_every=1)
     for _ in range(2):
@@ -119,8 +129,6 @@ def test_asking_for_detr_offline_names_the_ways_round(offline):
 
 
 def test_a_checkpoint_alone_is_detrs_for_crowds(tmp_path):
-    from sepose.cli import main
-
     photo, weights, out = tmp_path / "one.png", tmp_path / "detr.safetensors", tmp_path / "out"
     cv2.imwrite(str(photo), ONE)
     flags = (photo, "-o", out, "--runtime", "onnxruntime", "--detector-checkpoint", weights)
