@@ -24,7 +24,7 @@ def load_model(
 
     Args:
         config: a path, the bare name of a shipped config, or a `Config`. The weights of
-            'athlete' and 'starter' come with the package.
+            a shipped model, such as 'blaze', come with the package.
         checkpoint: a file or URL that sets every weight. By default, the file that the config
             names in `load_from`. With neither, the weights are random.
         device: by default, the GPU if there is one.

@@ -102,11 +102,10 @@ class BlazePoseHead(BlazeHead):
         stride, first = float(self.decoder.scale_factor[0]), float(self.decoder.first_cell[0])
         regressed = (view.points - first) / stride
         cells = self._cells(view.logits, chances, regressed)
-        # Where the regressor agrees on the peak, it is as exact as the map, and errs otherwise.
+        # Where the two agree on the peak, their errors partly cancel.
         apart = regressed - cells
-        cells = (
-            cells + apart * torch.exp(-apart.square().sum(-1, keepdim=True) / (2 * _AGREED**2)) / 2
-        )
+        agreement = torch.exp(-apart.square().sum(-1, keepdim=True) / (2 * _AGREED**2))
+        cells = cells + apart * agreement / 2
         there = view.present.sigmoid() * (view.somebody[:, None] - _NOBODY).sigmoid()
         scores = self._scores(chances, cells) * there
         scores = scores @ (self.mixing.abs() / self.mixing.abs().sum(1, keepdim=True)).T

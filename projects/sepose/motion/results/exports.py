@@ -73,7 +73,7 @@ def _skeleton_problem(name: str, joints: Skeleton) -> str | None:
             f"COCO's tools expect its 17 keypoints, and this skeleton has {len(joints)} of its own"
         )
     if name == "trc" and not {"LBigToe", "LHeel"} <= set(marker_names(joints)):
-        return "this skeleton lacks feet, which Sports2D needs for some angles. `athlete` has them"
+        return "this skeleton lacks feet, which Sports2D needs for some angles. `blaze` has them"
     return None
 
 
