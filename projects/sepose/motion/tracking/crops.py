@@ -118,7 +118,7 @@ class PoseCrop:
 
 
 class AxisCrop:
-    """The square that a `FramingModel` asks for, followed with the slack of a `PoseCrop`.
+    """The square that a `FramingModel` asks for. It stays as it is while that is within its slack.
 
     Attributes:
         axis, presence: what the model last made of it.
@@ -134,14 +134,15 @@ class AxisCrop:
             return
         box, turn = box_of_axis(self.axis + body)
         middle, side, tuned = boxes.centre(self.box), boxes.side(self.box), self._settings
-        change = _beyond((turn - self.turn + 180) % 360 - 180, tuned.turn_slack)
-        self.turn = float((self.turn + change + 180) % 360 - 180)
-        # A crop that has closed in on a part of somebody never finds the rest again.
-        zoom = np.maximum(
-            _beyond(np.log(boxes.side(box) / side), tuned.zoom_slack), -tuned.zoom_slack
-        )
-        middle = middle + _beyond(boxes.centre(box) - middle, tuned.slack * side)
-        self.box = boxes.around(middle, side * np.exp(zoom))
+        zoom = np.log(boxes.side(box) / side)
+        if (
+            np.abs(boxes.centre(box) - middle).max() > tuned.slack * side
+            or abs(zoom) > tuned.zoom_slack
+            or abs((turn - self.turn + 180) % 360 - 180) > tuned.turn_slack
+        ):
+            # A crop that has closed in on a part of somebody never finds the rest again.
+            side *= np.exp(max(zoom, -2 * tuned.zoom_slack))
+            self.box, self.turn = boxes.around(boxes.centre(box), side), turn
 
     def fit(self, seen: np.ndarray) -> None:
         """The keypoints have no say."""
