@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -219,9 +220,9 @@ def _played(analysis: Analysis, frames: slice) -> np.ndarray:
 
 
 def _for_a_client(note: str, records: Sequence[dict]) -> str:
-    """A note without its clauses about this machine or the program."""
+    """A note, with each sentence cut short of any clause on this machine or the program."""
     for path in (record.get(key) for record in records for key in ("source_path", "source")):
         note = note.replace(f"{path}: it ", "The video ").replace(f"{path}: ", "The video: ")
-    clauses = (c for c in re.split(r"(?<=[.:;])\s+", note) if not _TECHNICAL.search(c))
-    told = " ".join(clauses).rstrip(".:;")
-    return told and f"{told[0].upper()}{told[1:]}."
+    sentences = (re.split(r"(?<=[:;])\s+", sentence) for sentence in re.split(r"\.\s+", note))
+    kept = (takewhile(lambda clause: not _TECHNICAL.search(clause), whole) for whole in sentences)
+    return " ".join(f"{told.rstrip('.:;')}." for told in map(" ".join, kept) if told)
