@@ -151,7 +151,13 @@ def analyse(results: Results, edits: Sequence[Edit] = (), **options: Any) -> Ana
         person: _body(results, track, real[track.frames], _kept(track.times, person, edits))
         for person, track in tracks.items()
     }
-    order = sorted(bodies, key=lambda person: -bodies[person].presence)
+    # A trim must not hand the main person's height to somebody else.
+    whole = bodies | {
+        person: _body(results, track, real[track.frames], np.ones(len(track.times), bool))
+        for person, track in tracks.items()
+        if not _kept(track.times, person, edits).all()
+    }
+    order = sorted(bodies, key=lambda person: -whole[person].presence)
     if order:
         _check_the_ruler(results, asked, bodies[order[0]])
     trusted = results.trust.people if results.trust else []
