@@ -157,7 +157,7 @@ _FIRST = (
     Figure(
         "jumps",
         "best_jump_flight_time",
-        "Its flight time",
+        "Best jump's flight time",
         "s",
         3,
         "The best jump's time in the air.",
@@ -165,7 +165,7 @@ _FIRST = (
     Figure(
         "jumps",
         "best_jump_contact_time",
-        "Its contact time",
+        "Best jump's contact time",
         "s",
         3,
         "The time on the ground since the landing before it.",

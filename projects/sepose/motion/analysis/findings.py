@@ -36,6 +36,7 @@ class Findings:
         steps, jumps, repetitions: a row for each.
         cycles: by angle, (N, 101) degrees through each stride of that side, or each repetition.
         cycle: which of those two they are, 'stride' or 'repetition'.
+        strides: (N, 2) times from strike to strike of the left foot, in the gait that is summed up.
         figures: by their columns in the summary, which `figures.FIGURES` describes.
         intervals: by the same columns, the half-width of each figure's 95% interval.
         notes: what is doubtful or withheld, and why. They name no flag.
@@ -54,6 +55,7 @@ class Findings:
     repetitions: pd.DataFrame
     cycles: dict[str, np.ndarray]
     cycle: str
+    strides: np.ndarray
     figures: dict[str, float]
     intervals: dict[str, float]
     notes: list[str]
@@ -134,6 +136,7 @@ def examine(
             name: summary.cycles(body.times, degrees[name], own) for name, own in cycles.items()
         },
         cycle=cycle,
+        strides=summary.strides_of(main, "left"),
         figures=figures,
         intervals={
             name: float(found[name].interval) for name in figures if found[name].interval >= 0

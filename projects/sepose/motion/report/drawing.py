@@ -26,10 +26,12 @@ def with_skeleton(image: np.ndarray, subject: Subject, place: int, scale: float)
 def with_caption(image: np.ndarray, subject: Subject, place: int, title: str) -> np.ndarray:
     """`image` above a band of the title, the counts so far, and the angles that are shown."""
     found, width = subject.found, image.shape[1]
+    counted = {name: getattr(found, name) for name in _COUNTS if found.figures.get(name)}
+    if "steps" in counted:  # of a walk and a run, only the longer is counted
+        counted["steps"] = found.steps[found.steps["activity"] == found.steps["activity"].mode()[0]]
     counts = [
-        f"{name.capitalize()}: {(getattr(found, name)[moment] <= _end_of(subject, place)).sum()}"
-        for name, moment in _COUNTS.items()
-        if found.figures.get(name)
+        f"{name.capitalize()}: {(table[_COUNTS[name]] <= _end_of(subject, place)).sum()}"
+        for name, table in counted.items()
     ]
     rows: list[list[tuple[str, str]]] = [
         [(line, "")] for line in (title, "    ".join(counts)) if line

@@ -15,6 +15,8 @@ from sepose.motion.skeleton import side_of
 from sepose.motion.track import Track
 
 _LEG_ANGLES = ("knee", "hip", "ankle")
+_SEGMENTS = ("thigh", "shank")  # which mostly repeat the hip and the knee
+_OFTEN = 0.2  # of the frames, in which an angle must be known to be shown unasked
 _ACTIVITIES = {"walk": "walking", "run": "running", "jump": "jumping", "none": "no steps or jumps"}
 EVENTS = {"strike": "strike", "lift_off": "lift-off"}
 
@@ -80,21 +82,21 @@ class Subject:
 
     @cached_property
     def shown(self) -> list[str]:
-        """The angles that are `chosen`, or else the three that say most about the activity."""
+        """The angles that are `chosen`, or else up to three that say most, with the best first."""
         if self.chosen:
             return list(self.chosen)
-        spreads = {
-            angle: max(np.ptp(np.nanpercentile(degrees, [5, 95])) for degrees in sides.values())
-            for angle, sides in self.angles.items()
-            if angle not in ("thigh", "shank")  # which mostly repeat the hip and the knee
-        }
-        led = {
-            str(joint).removeprefix(f"{side_of(str(joint))}_")
-            for joint in self.found.repetitions["joint"]
-        }
-        first = led or (_LEG_ANGLES if self.found.events else ())
-        best = sorted(spreads, key=lambda angle: (angle not in first, -spreads[angle]))[:3]
-        return [angle for angle in self.angles if angle in best]
+        joints = list(map(str, self.found.repetitions["joint"]))
+        usual = [joint.removeprefix(f"{side_of(joint)}_") for joint in joints]
+        usual += _LEG_ANGLES if self.found.events else ()
+        spreads = {}
+        for angle, sides in self.angles.items():
+            degrees = np.array([*sides.values()])[:, self.measured]
+            if np.isfinite(degrees).any(0).mean() > _OFTEN and angle not in _SEGMENTS:
+                spreads[angle] = np.ptp(np.nanpercentile(degrees, [5, 95]))
+        widest = sorted(spreads, key=lambda angle: -spreads[angle])
+        moving = [angle for angle in widest if spreads[angle] >= spreads[widest[0]] / 4]
+        best = [angle for angle in dict.fromkeys(usual + moving) if angle in spreads]
+        return (best or list(self.angles))[:3]
 
     @cached_property
     def trust(self) -> PersonTrust | None:
@@ -113,30 +115,30 @@ class Subject:
     @cached_property
     def cycles(self) -> np.ndarray:
         """(N, M) times of the same M moments in each repetition, stride or jump."""
-        found = self.found
-        if len(found.repetitions):
-            moments = found.repetitions[["start", "turn", "end"]].to_numpy(float)
-        elif len(found.jumps) and found.jumps.shape[0] * 2 >= len(found.steps):
-            flights = found.jumps[["take_off", "flight_time_s"]].to_numpy(float)
+        moments = self.found.strides
+        if self._repeated == "repetitions":
+            moments = self.found.repetitions[["start", "turn", "end"]].to_numpy(float)
+        elif self._repeated == "jumps":
+            flights = self.found.jumps[["take_off", "flight_time_s"]].to_numpy(float)
             moments = flights[:, :1] + flights[:, 1:] * [0, 0.5, 1]
-        else:
-            left = np.array([e.time for e in found.events if e[1:3] == ("left", "strike")])
-            moments, lengths = np.column_stack([left[:-1], left[1:]]), np.diff(left)
-            if len(lengths):  # a longer one spans a turn or a pause
-                moments = moments[lengths < 1.5 * np.median(lengths)]
         return moments[np.isfinite(moments).all(1)]
+
+    @property
+    def _repeated(self) -> str:
+        """Whichever there are most of."""
+        return max(("strides", "repetitions", "jumps"), key=lambda n: len(getattr(self.found, n)))
 
     def key_moments(self) -> list[tuple[int, str]]:
         """The places and names of a few frames that stand for the whole clip."""
         found, middle = self.found, len(self.cycles) // 2
-        if len(self.cycles) and len(found.repetitions):
+        if len(self.cycles) and self._repeated == "repetitions":
             words = (f"Repetition {middle + 1}: {word}" for word in ("start", "turn", "end"))
             moments = list(zip(self.cycles[middle], words, strict=True))
-        elif len(self.cycles) and self.cycles.shape[1] == 3:
+        elif len(self.cycles) and self._repeated == "jumps":
             longest = self.cycles[np.ptp(self.cycles, axis=1).argmax()]
             moments = list(zip(longest, ("Take-off", "Top of the jump", "Landing"), strict=True))
         elif len(self.cycles):
-            start, end = self.cycles[middle]
+            start, end = self.cycles[middle] - 1e-6  # for rounding
             events = (event for event in found.events if start <= event.time < end)
             moments = [(e.time, f"{e.side.capitalize()} {EVENTS[e.kind]}") for e in events]
         else:

@@ -10,7 +10,7 @@ from tests.sepose.motion.analysis.people import save, stepping
 from tests.support import run
 
 WIDTH, HEIGHT, BITS = 320, 240, 10
-DESKTOP = {"viewport": {"width": 1280, "height": 900}}
+DESKTOP = {"viewport": {"width": 1100, "height": 800}}
 PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
 NAME = "<img src=x onerror=alert(1)>é"
 

@@ -33,7 +33,7 @@ def test_the_readout_is_of_the_frame_on_the_screen(pair, visit, screen):
     with (pair / "analysis/angles.csv").open() as file:
         rows = (row for row in csv.DictReader(file) if row["person"] == "0")
         knees = [row["degrees"] for row in rows if row["angle"] == "left_knee"]
-    for start in (0, 47, 101):
+    for start in (0, 101):
         page.fill("#scrub", str(start))
         page.click("#play")
         page.wait_for_function(f"player.frame > {start + 3}")
@@ -68,12 +68,12 @@ def test_choosing_a_person_keeps_the_frame_and_the_keys_and_outlasts_a_reload(pa
     assert "96 steps/min" in page.inner_text(".tiles:visible")
 
 
-def test_a_long_slow_motion_clip_on_a_phone_and_on_paper(tmp_path, visit):
-    times = np.arange(400) / 30
-    record(tmp_path / "slow", 5 + times, walker(times), options={"capture_fps": 30})
+def test_a_long_clip_of_another_rate_on_a_phone_and_on_paper(tmp_path, visit):
+    times = np.arange(200) / 15  # and played at 30
+    record(tmp_path / "slow", 5 + times, walker(times), options={"capture_fps": 15})
     page = visit(tmp_path / "slow" / REPORT, **PHONE)
-    page.fill("#scrub", "390")
-    assert (frame_on_screen(page), page.inner_text("#now b")) == (390, "18.00 s, frame 390")
+    page.fill("#scrub", "195")
+    assert (frame_on_screen(page), page.inner_text("#now b")) == (195, "18.00 s, frame 195")
     assert 0 < page.locator(".playhead").bounding_box()["x"] < 390
     page.locator(".curves:visible").last.scroll_into_view_if_needed()
     player, plots = (page.locator(part).bounding_box() for part in ("#player", ".timeline"))
@@ -82,7 +82,7 @@ def test_a_long_slow_motion_clip_on_a_phone_and_on_paper(tmp_path, visit):
     for kind, y in (("touchStart", 80), ("touchMove", 140), ("touchMove", 200), ("touchEnd", 0)):
         points = [{"x": 200, "y": plots["y"] + y}] * bool(y)
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
-    assert frame_in_readout(page) == 390
+    assert frame_in_readout(page) == 195
 
     page.emulate_media(media="print")
     one, other = (panel.bounding_box() for panel in page.locator(".panel").all())

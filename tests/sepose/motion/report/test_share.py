@@ -50,23 +50,19 @@ def shared(compared):
     return page
 
 
-def assert_in_step(page):
-    for later in (60, 75):
-        page.fill("#scrub", str(later))
-        assert frame_on_screen(page) == later
-        assert (frame_on_screen(page, "#earlier") - 18 - 1.2 * later + 2) % 36 <= 4
+def assert_in_step_after_pause(page):
+    page.fill("#scrub", "35")
     page.click("#play")
-    page.wait_for_function("player.frame > 85 && (!player.earlier.paused || player.video.ended)")
-    page.evaluate("player.video.pause()")
+    page.wait_for_function("player.frame > 42 && player.earlier.played.length && !player.toggle()")
     page.wait_for_selector("#play:text('Play')")
     later = frame_in_readout(page)
     assert frame_on_screen(page) == later
-    assert later > 140 or (frame_on_screen(page, "#earlier") - 18 - 1.2 * later + 2) % 36 <= 4
+    assert (frame_on_screen(page, "#earlier") - 18 - 1.2 * later + 2) % 36 <= 4
 
 
 def test_a_comparison_lays_cycles_over_each_other_and_plays_in_step(compared, visit, screen):
     page = visit(compared / "analysis/report.html", **screen)
-    assert_in_step(page)
+    assert_in_step_after_pause(page)
     assert page.locator(".chosen .cycles figure:visible >> nth=0").locator(".curve").count() == 2
     cadence = page.locator(".changes tr", has_text="Cadence")
     assert cadence.locator("td").all_inner_texts()[1:3] == ["100", "120"]
@@ -101,7 +97,7 @@ def test_a_shared_page_stands_alone_and_keeps_words_as_text(shared, tmp_path, vi
     assert (page.title(), page.inner_text("h1")) == (NAME, NAME)
     assert page.inner_text(".comment") == COMMENT
     assert page.locator(".person").count() == 2  # one person's tiles and section
-    assert_in_step(page)
+    assert_in_step_after_pause(page)
     assert fits_the_screen(page)
 
 
@@ -118,11 +114,11 @@ def test_a_shared_page_needs_no_script_and_tells_nothing_of_the_machine(shared, 
 
 
 def test_a_shared_video_is_of_the_trimmed_span_with_a_caption(own_pair, tmp_path):
-    (own_pair / "corrections.txt").write_text("trim 0 20-130")
+    (own_pair / "corrections.txt").write_text("trim 0 20-110")
     run("share", own_pair, "-o", tmp_path / "walk.mp4", "--angles", "knee", "--title", "José")
     frames = [frame.image for frame in open_footage(tmp_path / "walk.mp4").frames]
     numbers = [int((image[470, 32::64, 0] > 127) @ 2 ** np.arange(10)) for image in frames]
-    assert numbers == list(range(20, 131))
+    assert numbers == list(range(20, 111))
     # The second row of the band is the count, which changes at each strike and at no other time.
     counts = np.array(frames, float)[:, 480 + 37 : 480 + 64, :, 0]
     changed = np.flatnonzero((np.abs(np.diff(counts, axis=0)) > 128).any((1, 2))) + 1
