@@ -24,7 +24,8 @@ def edits_of(corrections: Sequence[Correction], table: Table) -> list[Edit]:
             if new is not None and not table.times[0] <= new <= table.times[-1]:
                 raise InputError(f"{correction.place}: it moves the event out of the clip")
             times = (None, start) if action == "add event" else (start, new)
-            edits.append(EventEdit(people[0], *correction.words, *times))
+            side, kind = correction.words
+            edits.append(EventEdit(people[0], side, kind, *times))
         elif action in ("merge", "swap people", "drop"):
             edits = [new for edit in edits for new in _following(edit, correction, start, end)]
     return edits
@@ -37,8 +38,9 @@ def _seconds(table: Table, correction: Correction, moment: float) -> float:
 
 
 def _overlaps(edit: Edit, trim: Trim) -> bool:
-    same = isinstance(edit, Trim) and edit.person == trim.person
-    return same and edit[1] <= trim.end and trim.start <= edit[2]
+    if not isinstance(edit, Trim) or edit.person != trim.person:
+        return False
+    return edit.start <= trim.end and trim.start <= edit.end
 
 
 def _following(edit: Edit, correction: Correction, start: float, end: float) -> list[Edit]:

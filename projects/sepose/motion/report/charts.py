@@ -153,14 +153,15 @@ def _lasting(
                 yield side, side, first, last, "On the ground"
     for count, ends in enumerate(subject.found.repetitions[["start", "end"]].to_numpy(float), 1):
         if np.isfinite(ends).all():
-            yield "repetitions", "repetition", *map(subject.place_at, ends), str(count)
+            first, last = map(subject.place_at, ends)
+            yield "repetitions", "repetition", first, last, str(count)
 
 
 class Cycle(NamedTuple):
     """The mean of some strides or repetitions, and a band of one standard deviation."""
 
     style: str
-    count: int
+    cycles: int
     mean: str
     band: str
 
