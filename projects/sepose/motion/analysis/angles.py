@@ -33,7 +33,7 @@ _BONES = (
 _RAISED = np.cos(np.radians(25))
 _MOST_VALGUS = 12  # degrees of a knee's bend that may be sideways. The rest is a turned hip
 _LEAK, _BENT, _SELDOM = 6, 0.95, 0.05  # degrees; of the leg's full reach; of the frames
-_FLAT = (-20, 0)  # degrees of a sole on the floor. Above 0 it is a shoe's toe that curls up
+_FLAT = 20  # degrees by which a sole on the floor may seem to tip
 _STILL, _LOW = 0.15, 0.08  # leg lengths a second, and leg lengths
 
 
@@ -161,16 +161,16 @@ def flexion_leaks(body: Body) -> bool:
 
 
 def _pitch_when_flat(body: Body, side: str) -> float:
-    """A heel's keypoint lies above the toe's, so a flat foot seems to point down by this much."""
+    """The heel's and the toe's keypoints are not level, so a flat foot seems to tip by this."""
     heel, toe = (body.solid(f"{side}_{part}") for part in ("heel", "big_toe"))
     pitch = _out_of_plane(unit(toe - heel), np.array([0, 1, 0]))
     still = (np.abs(body.velocity(np.column_stack([heel[:, 1], toe[:, 1]]))) < _STILL).all(1)
     floor = np.fmin(*(body[f"{other}_heel"][:, 1] for other in SIDES))
-    flat = still & (heel[:, 1] - floor < _LOW * body.leg) & (np.abs(pitch) < -_FLAT[0])
+    flat = still & (heel[:, 1] - floor < _LOW * body.leg) & (np.abs(pitch) < _FLAT)
     flat &= body.deep | body.side_on
     if not flat.sum() > _SELDOM * (~np.isnan(pitch)).sum():
         return 0
-    return min(median_of_known(pitch[flat]), _FLAT[1])
+    return median_of_known(pitch[flat])
 
 
 def _past_straight(degrees: np.ndarray, backwards: float = 90) -> np.ndarray:

@@ -222,7 +222,8 @@ class Body:
         sine = np.clip(self.turn / END_ON, -1, 1)
         heading = np.column_stack([self.facing * np.sqrt(1 - sine**2), sine])
         before, after = (self.frames_at(self.times + _TURN_TIME * way / 2) for way in (-1, 1))
-        return np.abs(turn_between(heading[before], heading[after])) > _TURNING
+        degrees = np.abs(turn_between(heading[before], heading[after]))
+        return rolling_median(degrees, _TURN_TIME * self.fps / 2) > _TURNING
 
     def leftward(self, part: str) -> np.ndarray:
         """(T, 3) unit vectors across the hips or the shoulders, for a body with depth."""

@@ -176,6 +176,8 @@ def _spans(
     cycles, extremes = {}, {}
     for name, values in degrees.items():
         own = each[name.startswith(SIDES[1])]
+        if abs(median_of_known(np.diff(values[body.frames_at(own)]))) > 180:
+            own = own[:0]  # an arm that circles never comes back
         whole = summary.whole_cycles(body.times, values, own)
         extremes[name] = whole if len(own) else body.times[None, [0, -1]]
         if len(whole):

@@ -35,6 +35,7 @@ _STANCE, _BOUND = 0.91, 0.1  # leg lengths: the straighter leg's reach, and the 
 _STEP_WIDTH = 0.18  # leg lengths
 _DOWN = 0.25  # of a step on either side of a passing, for which even a runner's foot is down
 _ACROSS = 0.5  # leg lengths by which the feet must swing across the picture to be timed there
+_CREEP = 0.12  # of the body's speed, by which a foot on still ground seems to move
 _ASTRAY = 0.25  # of a step, from where the rhythm puts a strike
 _SHUFFLE = 0.35  # of the usual gap between the feet
 _CONFUSED = 0.1  # leg lengths by which the wrong foot is ahead
@@ -140,7 +141,8 @@ def _across(
     heights = feet[0, rightward, frames, 1] - feet[0, 1 - rightward, frames, 1]
     planted = [way for way, ground in grounds.items() if abs(ground) < way * (drift - ground) / 3]
     heading = planted[0] if planted else 1 if np.nansum(heights) > 0 else -1
-    ground, speed = grounds[heading], heading * (drift - grounds[heading])
+    ground = grounds[heading] if abs(grounds[heading]) > _CREEP * abs(drift) else 0.0
+    speed = heading * (drift - ground)
     # Legs that swing in the air also pass each other, but seldom for long, or as far as they go.
     on_the_spot = -heading * ground > speed / 2
     stride = speed * np.median(np.diff(passings)) / np.fmax.reduce(np.abs(lead))

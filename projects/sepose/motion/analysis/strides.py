@@ -20,7 +20,7 @@ STEP_COLUMNS = (
 )
 _LONGEST = 1.9  # usual steps. A longer one has a strike missing
 _PARALLAX = (
-    0.015,
+    0.008,
     0.15,
 )  # the least and the most that a width in depth shows, for each pixel aside
 
@@ -99,22 +99,21 @@ def _measured(
 def _parallax(body: Body, walk: Pass, span: slice, hip: np.ndarray) -> tuple[float, float]:
     """One foot is nearer the lens, so the left seems right of the other by slope × (x − centre).
 
-    Returns those two. The centre is the picture's, which is where the trunk shows no width.
+    Returns those two. The centre is the picture's, which is where the hips show no width.
     """
     width = max(round(2 * walk.step_time * body.fps), 1)  # a stride, over which the swing cancels
     stepping = between(
         body.times[span], *walk.passings[[0, -1]] + [-walk.step_time / 2, walk.step_time / 2]
     )
-    gaps = [body.across(part)[span, 0] for part in ("ankle", "hip", "shoulder")]
-    series = bridged(np.transpose([hip, gaps[0], np.nansum(gaps[1:], 0)]))
+    series = bridged(np.transpose([hip, *(body.across(p)[span, 0] for p in ("ankle", "hip"))]))
     means = uniform_filter1d(series, width, axis=0)[stepping][width // 2 : -(width // 2) or None]
     travels = len(means) > 2 and np.ptp(means[:, 0]) > median_of_known(body.leg[span])
     if walk.confused or not travels or np.isnan(means).any():
         return 0, 0
-    (feet, trunk), (_, offset) = np.polyfit(means[:, 0], means[:, 1:], 1)
-    if not (abs(trunk) > _PARALLAX[0] and feet * trunk > 0 and abs(feet) < _PARALLAX[1]):
+    (feet, hips), (_, offset) = np.polyfit(means[:, 0], means[:, 1:], 1)
+    if not (abs(hips) > _PARALLAX[0] and feet * hips > 0 and abs(feet) < _PARALLAX[1]):
         return 0, 0
-    return feet, -offset / trunk if body.size is None else body.size[0] / 2
+    return feet, -offset / hips if body.size is None else body.size[0] / 2
 
 
 def _at_contact(

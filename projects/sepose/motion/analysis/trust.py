@@ -105,13 +105,11 @@ def of_the_legs(body: Body) -> Doubt | None:
 
 
 def of_the_skeleton(body: Body) -> Iterator[Doubt]:
-    lacking: dict[str, list[str]] = {}
-    for name, angle in ANGLES.items():
-        absent = [part.replace("_", " ") for part in angle.parts if not body.has(part)]
-        if absent and not angle.sideways:
-            lacking.setdefault(" or ".join(absent), []).append(name)
-    for parts, names in lacking.items():
-        yield Doubt(f"The skeleton has no {parts}, so no {' or '.join(names)} angle is given.")
+    flexions = {name: angle.parts for name, angle in ANGLES.items() if not angle.sideways}
+    if lacking := [name for name, parts in flexions.items() if not all(map(body.has, parts))]:
+        absent = dict.fromkeys(p for name in lacking for p in flexions[name] if not body.has(p))
+        parts, names = " or ".join(absent).replace("_", " "), " or ".join(lacking)
+        yield Doubt(f"The skeleton has no {parts}, so no {names} angle is given.")
     if not all(map(body.has, ANGLES["knee"].parts)):
         if unknown := Skeleton.of(body.joints).unknown:
             yield Doubt(f"These joints were not recognised: {', '.join(unknown[:30])}.")
