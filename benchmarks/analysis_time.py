@@ -3,7 +3,7 @@
     python benchmarks/analysis_time.py TRIAL.npz OUTPUT
 
 The trial is one of `gait.py`'s, on a treadmill. It is repeated for the hour, with the joints that
-it lacks held beside its shoulders, so that there are as many as the athlete model has.
+it lacks held beside its shoulders, so that there are as many as the default model has.
 """
 
 import time
@@ -25,13 +25,13 @@ def repeated(trial: dict, minutes: float) -> Table:
     strikes = trial["contacts"][trial["contacts"][:, 0] == 0, 1]
     first, last = np.nanmin(strikes), np.nanmax(strikes)
     xyz = trial["xyz"][np.searchsorted(trial["time"], first + frames / FPS % (last - first))]
-    known = dict(zip(trial["names"], xyz[..., :2].swapaxes(0, 1), strict=True))
-    offsets = {"elbow": (0, -0.3), "wrist": (0.25, -0.3)}
+    known = dict(zip(trial["names"], xyz.swapaxes(0, 1), strict=True))
+    offsets = {"elbow": (0, -0.3, 0), "wrist": (0.25, -0.3, 0)}
     points = [
-        known.get(joint, known["left_shoulder"] + offsets.get(joint.split("_")[-1], (0.05, 0.2)))
+        known.get(joint, known["left_shoulder"] + offsets.get(joint.split("_")[-1], (0.05, 0.2, 0)))
         for joint in ATHLETE_JOINTS
     ]
-    pixels = np.stack(points, 1) * [250, -250] + 500
+    pixels = np.stack(points, 1) * [250, -250, -250] + [500, 500, 0]
     pixels += np.random.default_rng(0).normal(0, 1, pixels.shape)
     poses = np.insert(pixels, 2, 1, -1)
     return Table(Skeleton.of(ATHLETE_JOINTS), frames, frames / FPS, frames, 0 * frames, poses)

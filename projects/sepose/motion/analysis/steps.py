@@ -41,6 +41,7 @@ _SHUFFLE = 0.35  # of the usual gap between the feet
 _CONFUSED = 0.1  # leg lengths by which the wrong foot is ahead
 _SIDED = 0.5  # the labels' agreement with an alternation, from 0 for chance to 1
 _NEARING = 0.03  # of the person's size, in each step
+_TREADING = 0.05  # leg lengths: the mean gap of steps on the spot, which swaying does not reach
 _ON_THE_SPOT = (3, 6)  # the fewest passings, from the side and from the front
 
 
@@ -198,7 +199,9 @@ def _end_on(
     passings, span = edges[1:-1], between(body.times, edges[0], edges[-1])
     times, sizes = body.times[span], body.leg[body.frames_at(passings[[0, -1]])]
     nearing = np.log(sizes[1] / sizes[0]) / (len(passings) - 1)
-    if abs(nearing) < _NEARING and len(passings) < _ON_THE_SPOT[1]:
+    travels = abs(nearing) > _NEARING and abs(nearing) * (len(passings) - 1) > 3 * _NEARING
+    treads = len(passings) >= _ON_THE_SPOT[1] and np.nanmean(np.abs(gap[span])) > _TREADING
+    if not (travels or treads):
         return None
     backward = bool(nearing * turn < -_NEARING)
     kind = activity or ("run" if 60 / np.median(np.diff(passings)) > _FASTEST_WALK else "walk")

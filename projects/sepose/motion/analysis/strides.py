@@ -19,10 +19,7 @@ STEP_COLUMNS = (
     *(f"{angle}_at_contact_degrees" for angle in CONTACT_ANGLES),
 )
 _LONGEST = 1.9  # usual steps. A longer one has a strike missing
-_PARALLAX = (
-    0.008,
-    0.15,
-)  # the least and the most that a width in depth shows, for each pixel aside
+_PARALLAX = (0.008, 0.15)  # the least and the most that is believed: a width over its distance
 
 
 def step_table(

@@ -55,7 +55,7 @@ def view_of(body: Body) -> View:
     seen = "obliquely" if name == "oblique" else f"from the {name}"
     error = (
         f"Seen {seen}, knee and hip flexion have erred by a mean of about {degrees}° against "
-        "motion capture. The ankle may err by more, and the arms by twice as much."
+        "motion capture. Ankles and hidden limbs may err by more, and arms by twice as much."
     )
     return View(name, degrees, error)
 
