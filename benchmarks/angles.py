@@ -20,6 +20,7 @@ import numpy as np
 import pandas as pd
 
 from sepose.motion.analysis.body import END_ON, OBLIQUE, Body
+from sepose.motion.analysis.clip import body_of
 from sepose.motion.analysis.findings import examine
 from sepose.motion.analysis.signals import dot, length, unit
 from sepose.motion.results.folder import KEYPOINTS, REFINED
@@ -42,33 +43,31 @@ def true_angle(clip: dict, side: str, joint: str) -> np.ndarray:
     return np.degrees(np.arctan2(length(np.cross(upper, lower)), dot(upper, lower)))
 
 
-def found_body(results: Results, clip: dict, flat: bool = False) -> Body | None:
-    """With a frame for each of the truth's."""
-    table, count, bodies = results.table, len(clip["xy"]), []
-    times = np.arange(count) / results.record.get("fps", 25)
-    truth = Body(times, clip["names"].tolist(), clip["xy"])
-    for track in table.tracks().values():
-        poses, numbers = (
-            np.full((count, *track.poses.shape[1:]), np.nan),
-            table.numbers[track.frames],
-        )
-        poses[numbers[numbers < count]] = track.poses[numbers < count]
-        points = poses[..., :2] if flat else np.delete(poses, 2, -1)
-        bodies.append(
-            replace(truth, joints=table.skeleton, points=points, size=results.record.get("size"))
-        )
+def found_body(results: Results, clip: dict, flat: bool) -> tuple[Body, np.ndarray] | None:
+    """With the numbers of its frames."""
+    truth, people = Body(np.arange(len(clip["xy"])), clip["names"].tolist(), clip["xy"]), []
+    for track in results.tracks().values():
+        track = replace(track, poses=track.poses[..., :3]) if flat else track
+        body = body_of(results, track, track.times, np.ones(len(track.times), bool))
+        people.append((body, results.table.numbers[track.frames]))
 
-    def near(body: Body) -> int:
-        gaps = [length((body.middle(part) - truth.middle(part))[:, :2]) for part in POINTS["knee"]]
-        return int((np.array(gaps) < truth.leg / 4).sum())
+    def near(person: tuple[Body, np.ndarray]) -> int:
+        body, frames = person[0], person[1].clip(max=len(truth.times) - 1)
+        gaps = [(body.middle(part) - truth.middle(part)[frames])[:, :2] for part in POINTS["knee"]]
+        return int((length(np.array(gaps)) < truth.leg[frames] / 4).sum())
 
-    return max(bodies, key=near, default=None)
+    return max(people, key=near, default=None)
 
 
 def scored(results: Results, clip: dict, flat: bool = False) -> pd.DataFrame:
     """The `joint`, `view` and `error` of each true angle. The error is NaN where none is given."""
-    body = found_body(results, clip, flat)
-    found, turn = (examine(body).angles, np.abs(body.turn)) if body else ({}, 0)
+    found = pd.DataFrame({"turn": np.nan}, index=range(len(clip["xy"])))
+    if person := found_body(results, clip, flat):
+        body, frames = person
+        found = pd.DataFrame(examine(body).angles | {"turn": body.turn}, frames).reindex(
+            found.index
+        )
+    turn = found["turn"].abs().ffill().bfill().fillna(0)
     view = np.select([turn < OBLIQUE, turn < END_ON], ["side", "oblique"], "front or rear")
     tables = []
     for joint in MEASURES:
@@ -76,7 +75,7 @@ def scored(results: Results, clip: dict, flat: bool = False) -> pd.DataFrame:
             true = true_angle(clip, side, joint)
             ours = found.get(f"{side}_{joint.split()[0]}", np.nan)
             errors = (np.abs(ours) if joint in POINTS else ours) - true
-            columns = {"joint": joint, "view": view if body else "side", "error": errors}
+            columns = {"joint": joint, "view": view, "error": errors}
             tables.append(pd.DataFrame(columns)[~np.isnan(true)])
     return pd.concat(tables)
 

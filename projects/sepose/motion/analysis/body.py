@@ -42,6 +42,7 @@ class Body:
         points: (T, K, 2) pixels of the picture, or (T, K, 3) with a depth away from the camera.
         filled: (T, K), which of them were not seen.
         size: the picture's width and height, if they are known.
+        scores: (T, K) on the model's own scale, and NaN for a point that is not as it gave it.
     """
 
     times: np.ndarray
@@ -49,6 +50,7 @@ class Body:
     points: np.ndarray
     filled: np.ndarray | None = None
     size: Sequence[float] | None = None
+    scores: np.ndarray | None = None
 
     @property
     def deep(self) -> bool:

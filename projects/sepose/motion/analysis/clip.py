@@ -23,7 +23,7 @@ from sepose.motion.analysis.trust import CAMERA_MOVES, Doubt
 from sepose.motion.media.clock import at_one_rate, doubt_of_rates, doubt_of_speeds, frame_rate
 from sepose.motion.results.source import find_video
 from sepose.motion.results.stored import Results
-from sepose.motion.track import FILLED, Track
+from sepose.motion.track import FILLED, SEEN, Track
 
 _RULER_SLACK = 1.5  # times: the main person need not be on the ruler's line
 
@@ -148,7 +148,7 @@ def analyse(results: Results, edits: Sequence[Edit] = (), **options: Any) -> Ana
 
     tracks = results.tracks()
     bodies = {
-        person: _body(results, track, real[track.frames], _kept(track.times, person, edits))
+        person: body_of(results, track, real[track.frames], _kept(track.times, person, edits))
         for person, track in tracks.items()
     }
     # A trim must not hand the main person's height to somebody else.
@@ -184,12 +184,14 @@ def _kept(times: np.ndarray, person: int, edits: Sequence[Edit]) -> np.ndarray:
     return np.any(within, 0) if trims else np.ones(len(times), bool)
 
 
-def _body(results: Results, track: Track, times: np.ndarray, kept: np.ndarray) -> Body:
+def body_of(results: Results, track: Track, times: np.ndarray, kept: np.ndarray) -> Body:
+    """At other `times`, and only in the frames that are `kept`."""
     points = np.delete(track.poses, 2, -1).astype(float)
     points[np.isnan(points[..., :2]).any(-1) | ~kept[:, None]] = np.nan
     points = points[..., :2] if np.isnan(points[..., 2:]).all() else points
     filled = (track.marks == FILLED) & kept[:, None]
-    return Body(times, results.skeleton, points, filled, results.record.get("size"))
+    scores = np.where(track.marks == SEEN, track.scores, np.nan)
+    return Body(times, results.skeleton, points, filled, results.record.get("size"), scores)
 
 
 def _in_real_time(edit: EventEdit, times: np.ndarray, real: np.ndarray) -> EventEdit:

@@ -13,7 +13,7 @@ from sepose.motion.analysis.edits import EventEdit, edited
 from sepose.motion.analysis.events import Movement, find_movement
 from sepose.motion.analysis.repetitions import repetition_table
 from sepose.motion.analysis.signals import between, median_of_known, widened
-from sepose.motion.analysis.soundness import AROUND, LEG_PARTS, at_the_edge, out_of_shape
+from sepose.motion.analysis.soundness import AROUND, LEG_PARTS, at_the_edge, hidden, out_of_shape
 from sepose.motion.analysis.steps import Event
 from sepose.motion.analysis.strides import step_table
 from sepose.motion.analysis.trust import Doubt, View
@@ -79,7 +79,9 @@ def examine(
     if bad_legs := trust.of_the_legs(seen):
         seen = seen.without(body.among(LEG_PARTS))
     movement, unused = edited(find_movement(seen, activity), edits, activity)
-    sound = space.in_depth(seen.without(out_of_shape(seen) | _confused(seen, movement)))
+    sound = space.in_depth(
+        seen.without(hidden(seen) | out_of_shape(seen) | _confused(seen, movement))
+    )
     roll = 0.0 if trust.CAMERA_MOVES in doubts else space.roll_of(seen, movement.passes)
     level = space.levelling(sound, roll)
     degrees, view = angles(sound.at(sound.space @ level)), trust.view_of(seen)

@@ -1,8 +1,8 @@
 """Repetitions, with no list of exercises.
 
-Each part of the body is followed relative to the hips, along the line on which it moves most. Its
-path falls into strokes, one way and back. The movement that repeats is the set of like strokes
-that moves the most of the body for the longest, and each rise among them is a repetition.
+Each part of the body is followed along the line on which it moves most. Its path falls into
+strokes, one way and back. The movement that repeats is the set of like strokes that moves the most
+of the body for the longest, and each rise among them is a repetition.
 """
 
 import itertools
@@ -30,13 +30,14 @@ REPETITION_COLUMNS = (
     *("mean_speed_m_per_s", "peak_speed_m_per_s"),
 )
 # How much each counts: a squat outweighs a wave.
-_PARTS = {"shoulder": 3, "knee": 1, "ankle": 3, "elbow": 0.5, "wrist": 1}
+_PARTS = {"hip": 2, "shoulder": 3, "knee": 1, "ankle": 1, "elbow": 0.5, "wrist": 1}
 _JOINTS = dict.fromkeys(("knee", "hip", "hip_abduction"), 2)
-_JOINTS |= dict.fromkeys(("elbow", "shoulder", "shoulder_abduction"), 1)
+_JOINTS |= dict.fromkeys(("trunk", "elbow", "shoulder", "shoulder_abduction"), 1)
 _SIZES = (0.15, 0.25, 0.4)  # leg lengths: the least stroke, of which each is tried
 _SHARES = (0.5, 0.75)  # of the usual stroke: the least, and the least that counts with no return
 _ALIKE = 0.75  # the cosine between one stroke's change of pose and the usual one
 _VARIED = 0.35  # of that change, by which half of them may differ from it
+_BENDING = 0.2  # of that change, which must be within the body
 _QUICKEST = 0.17  # seconds that a stroke would take at its top speed
 _NEAR, _CREEP = 0.15, 0.1  # of a stroke, and of its top speed, within which it has ended
 _TRAVEL = 1.0  # leg lengths by which the hips may move across the picture in a stroke
@@ -55,7 +56,7 @@ def repetition_table(
     """Those in the (T,) frames that are `free` of steps and jumps. `leg_metres` may be NaN."""
     best = max(_candidates(body, free), key=lambda strokes: strokes.weight, default=None)
     rows = []
-    if best is not None:
+    if best is not None and best.weight > 0:
         height = _height_of_the_mover(body, best)
         rising = body.velocity(height) * leg_metres
         for first, second in _pairs(best, height):
@@ -74,42 +75,49 @@ def repetition_table(
 
 
 def _candidates(body: Body, free: np.ndarray) -> Iterator[_Strokes]:
-    root = body.middle("shoulder" if np.isnan(body.middle("hip")).all() else "hip")[:, :2]
     leg = median_of_known(body.leg)  # throughout, as a squat that is seen end-on shortens it
-    joints = np.array([body[f"{side}_{part}"] for part in _PARTS for side in SIDES])
-    paths = np.where(free[:, None], (joints - root) / leg, np.nan).swapaxes(0, 1)
-    paths = blurred(paths, _BLUR * body.fps)  # (T, joints, 2)
-    weights = np.repeat(list(_PARTS.values()), 4) ** 0.5
-    poses = np.nan_to_num(bridged(paths.reshape(len(paths), -1))) * weights
-    taken = np.cumsum(~free)
-    for path in paths.swapaxes(0, 1):
-        if (seen := ~np.isnan(path[:, 0])).sum() < 5:
-            continue
-        signal = bridged(path @ np.linalg.eigh(np.cov(path[seen].T))[1][:, -1])
-        speeds, unseen = np.abs(np.gradient(signal, body.times)), np.cumsum(~seen)
-        for size in _SIZES:
-            ends = _extremes(signal, size)
-            first, last = ends[:-1], ends[1:]
-            moves = signal[last] - signal[first]
-            seconds = np.abs(moves) / np.maximum(np.maximum.reduceat(speeds, ends)[:-1], 1e-9)
-            travels = np.abs(root[last, 0] - root[first, 0]) > _TRAVEL * leg
-            sound = (np.abs(moves) > size) & ~travels & (np.diff(unseen[ends]) < np.diff(ends) / 2)
-            sound &= np.diff(taken[ends]) == 0
-            if sound.sum() < 3:
+    joints = np.array([body[f"{side}_{part}"] for part in _PARTS for side in SIDES]) / leg
+    joints, hips = np.where(free[:, None], joints, np.nan), body.middle("hip")[:, :2] / leg
+    weights, taken = np.repeat(list(_PARTS.values()), 2)[:, None] ** 0.5, np.cumsum(~free)
+    # The picture is the steadier frame while the camera is still, as hips can be hard to see.
+    for root in (0, hips):
+        paths = blurred((joints - root).swapaxes(0, 1), _BLUR * body.fps)  # (T, joints, 2)
+        poses = np.nan_to_num(bridged(paths))
+        for path in paths.swapaxes(0, 1):
+            if (seen := ~np.isnan(path[:, 0])).sum() < 5:
                 continue
-            changes = (poses[last] - poses[first]) * np.sign(moves)[:, None]
-            usual = np.median(changes[sound], 0)
-            sound &= unit(changes) @ unit(usual) > _ALIKE
-            sound &= changes @ usual > _SHARES[0] * usual @ usual
-            if sound.sum() < 3 or np.median(seconds[sound]) < _QUICKEST:
-                continue
-            if np.median(length(changes[sound] - usual)) > _VARIED * length(usual):
-                continue
-            # Picking up a weight and putting it down are alike too, but far apart.
-            middles = body.times[(first + last)[sound] // 2]
-            busy = min(1, 6 * np.median(seconds[sound]) / np.median(middles[2:] - middles[:-2]))
-            frames = np.column_stack([first, last])[sound]
-            yield _Strokes(sound.sum() * busy * length(usual) ** 2, signal, frames)
+            signal = bridged(path @ np.linalg.eigh(np.cov(path[seen].T))[1][:, -1])
+            for size in _SIZES:
+                ends = _extremes(signal, size)
+                moves, unseen = np.diff(signal[ends]), np.diff(np.cumsum(~seen)[ends])
+                sound = (np.abs(moves) > size) & (unseen < np.diff(ends) / 2)
+                sound &= (np.diff(taken[ends]) == 0) & ~(np.abs(np.diff(hips[ends, 0])) > _TRAVEL)
+                frames = np.column_stack([ends[:-1], ends[1:]])[sound]
+                changes = (np.diff(poses[ends], axis=0) * np.sign(moves)[:, None, None])[sound]
+                alike, usual = _alike(changes, weights, ~np.isnan(paths).all((0, 2)))
+                if alike.sum() > 2:
+                    busy = _busyness(body.times, signal, frames[alike])
+                    yield _Strokes(alike.sum() * busy * usual**2, signal, frames[alike])
+
+
+def _alike(changes: np.ndarray, weights: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, float]:
+    """Which of the (N, joints, 2) changes of pose are like the usual one, and that one's size."""
+    if len(changes) < 3:
+        return np.zeros(len(changes), bool), 0
+    usual = np.median(changes, 0)
+    bending = (usual - usual[seen].mean(0))[seen] * weights[seen]  # which a swaying camera lacks
+    changes, usual = (changes * weights).reshape(len(changes), -1), (usual * weights).ravel()
+    alike = (unit(changes) @ unit(usual) > _ALIKE) & (changes @ usual > _SHARES[0] * usual @ usual)
+    size, varied = float(length(usual)), median_of_known(length(changes[alike] - usual))
+    return alike & (varied < _VARIED * size) & (length(bending.ravel()) > _BENDING * size), size
+
+
+def _busyness(times: np.ndarray, signal: np.ndarray, frames: np.ndarray) -> float:
+    """From 0 to 1. Picking up a weight and putting it down are alike too, but far apart."""
+    speeds = np.maximum.reduceat(np.abs(np.gradient(signal, times)), frames.ravel())[::2]
+    seconds = np.median(np.abs(np.diff(signal[frames]))[:, 0] / np.maximum(speeds, 1e-9))
+    middles = times[frames].mean(1)
+    return min(1, 6 * seconds / np.median(middles[2:] - middles[:-2])) * (seconds > _QUICKEST)
 
 
 def _extremes(signal: np.ndarray, size: float) -> np.ndarray:
@@ -121,7 +129,7 @@ def _extremes(signal: np.ndarray, size: float) -> np.ndarray:
 
 def _height_of_the_mover(body: Body, strokes: _Strokes) -> np.ndarray:
     """(T,) pixels up, of the part that rises most. The hips come first, if they are close."""
-    pairs = [[body[f"{side}_{part}"][:, 1] for side in SIDES] for part in ("hip", *_PARTS)]
+    pairs = [[body[f"{side}_{part}"][:, 1] for side in SIDES] for part in _PARTS]
     heights = [*map(mean_of_known, pairs), *itertools.chain(*pairs)]
     ways = np.sign(np.diff(strokes.signal[strokes.frames]))
     rises = np.nan_to_num(

@@ -1,4 +1,4 @@
-"""Which keypoints cannot be right: those at the picture's edge, and those that stretch a bone."""
+"""Which keypoints are unsound: at the picture's edge, hidden, or stretching a bone."""
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from sepose.motion.skeleton import SIDES
 LEG_PARTS = ("knee", "ankle", "heel", "big_toe", "small_toe")
 _EDGE, _LEAVING = 0.02, 0.3  # leg lengths from the edge, of a joint and of the hips
 _STRETCH = 1.3  # times its usual length, or that much under it
+_UNSURE = 0.7  # of the usual score
 AROUND = 0.05  # seconds on either side, into which smoothing spreads a fault
 # Each bone, and the joints that are in doubt when it is.
 _BONES = {
@@ -28,6 +29,13 @@ def at_the_edge(body: Body) -> np.ndarray:
     inside = np.minimum(pixels, np.subtract(body.size, 1) - pixels).min(-1) / body.leg[:, None]
     leaving = np.minimum(hips, body.size[0] - 1 - hips) / body.leg < _LEAVING
     return (inside < _EDGE) | leaving[:, None]
+
+
+def hidden(body: Body) -> np.ndarray:
+    """(T, K): those of which the model is much less sure than it usually is of this person."""
+    if body.scores is None:
+        return np.zeros(body.points.shape[:2], bool)
+    return widened(body.scores < _UNSURE * median_of_known(body.scores), AROUND * body.fps)
 
 
 def stretches_of(body: Body, start: str, end: str) -> np.ndarray:

@@ -122,13 +122,14 @@ def of_the_skeleton(body: Body) -> Iterator[Doubt]:
 
 def of_the_frames(body: Body, sound: Body) -> Iterator[Doubt]:
     """`sound` is what is left of `body` for its angles."""
-    chosen = body.among(("knee", "ankle"))
-    before, after = ((~np.isnan(one.points[:, chosen, 0])).sum() for one in (body, sound))
-    if after < (1 - _OFTEN) * before:
-        yield Doubt(
-            f"For {1 - after / before:.0%} of the time a leg is at the picture's edge, out of "
-            "shape or taken for the other, and then it has no angle."
-        )
+    for limb, parts in {"a leg": ("knee", "ankle"), "an arm": ("elbow", "wrist")}.items():
+        chosen = body.among(parts)
+        before, after = ((~np.isnan(one.points[:, chosen, 0])).sum() for one in (body, sound))
+        if after < (1 - _OFTEN) * before:
+            yield Doubt(
+                f"For {1 - after / before:.0%} of the time {limb} is hidden, misplaced or at the "
+                "picture's edge, and has no angle. Its other angles are less sure too."
+            )
 
 
 def of_the_view(body: Body, roll: float) -> Iterator[Doubt]:
