@@ -6,7 +6,7 @@ flexion from the side, and sideways angles from the front or the back.
 
 import numpy as np
 
-from sepose.motion.analysis.body import OBLIQUE, Body
+from sepose.motion.analysis.body import Body
 from sepose.motion.analysis.figures import ANGLES
 from sepose.motion.analysis.signals import (
     dot,
@@ -50,7 +50,7 @@ def angles(body: Body) -> dict[str, np.ndarray]:
         least, most = _POSSIBLE.get(angle, (-np.inf, np.inf))
         wrong = widened((degrees < least) | (degrees > most), AROUND * body.fps)
         # From the side, a sideways angle would rest on depth alone.
-        hidden = ANGLES[angle].sideways & (np.abs(body.turn) < OBLIQUE)
+        hidden = ANGLES[angle].sideways & (body.obliqueness < 1)
         if not np.isnan(degrees := np.where(wrong | hidden, np.nan, degrees)).all():
             kept[name] = degrees
     return kept

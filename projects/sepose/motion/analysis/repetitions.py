@@ -38,6 +38,7 @@ _SHARES = (0.5, 0.75)  # of the usual stroke: the least, and the least that coun
 _ALIKE = 0.75  # the cosine between one stroke's change of pose and the usual one
 _VARIED = 0.35  # of that change, by which half of them may differ from it
 _BENDING = 0.2  # of that change, which must be within the body
+_FEWEST = 4  # strokes
 _QUICKEST = 0.17  # seconds that a stroke would take at its top speed
 _NEAR, _CREEP = 0.15, 0.1  # of a stroke, and of its top speed, within which it has ended
 _TRAVEL = 1.0  # leg lengths by which the hips may move across the picture in a stroke
@@ -95,14 +96,14 @@ def _candidates(body: Body, free: np.ndarray) -> Iterator[_Strokes]:
                 frames = np.column_stack([ends[:-1], ends[1:]])[sound]
                 changes = (np.diff(poses[ends], axis=0) * np.sign(moves)[:, None, None])[sound]
                 alike, usual = _alike(changes, weights, ~np.isnan(paths).all((0, 2)))
-                if alike.sum() > 2:
+                if alike.sum() >= _FEWEST:
                     busy = _busyness(body.times, signal, frames[alike])
                     yield _Strokes(alike.sum() * busy * usual**2, signal, frames[alike])
 
 
 def _alike(changes: np.ndarray, weights: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, float]:
     """Which of the (N, joints, 2) changes of pose are like the usual one, and that one's size."""
-    if len(changes) < 3:
+    if len(changes) < _FEWEST:
         return np.zeros(len(changes), bool), 0
     usual = np.median(changes, 0)
     bending = (usual - usual[seen].mean(0))[seen] * weights[seen]  # which a swaying camera lacks

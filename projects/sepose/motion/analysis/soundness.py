@@ -7,6 +7,7 @@ from sepose.motion.analysis.signals import length, median_of_known, widened
 from sepose.motion.skeleton import SIDES
 
 LEG_PARTS = ("knee", "ankle", "heel", "big_toe", "small_toe")
+LEG_BONES = (("hip", "knee"), ("knee", "ankle"))
 _EDGE, _LEAVING = 0.02, 0.3  # leg lengths from the edge, of a joint and of the hips
 _STRETCH = 1.3  # times its usual length, or that much under it
 _UNSURE = 0.7  # of the usual score
@@ -46,13 +47,14 @@ def stretches_of(body: Body, start: str, end: str) -> np.ndarray:
 
 
 def out_of_shape(body: Body) -> np.ndarray:
-    """(T, K). Without depth, a bone is also short when it points at the camera."""
+    """(T, K). A bone that points at the camera seems short, even with depth."""
     doubtful = np.zeros(body.points.shape[:2], bool)
     for (start, end), parts in _BONES.items():
         # Arms and feet turn out of the plane of a side view, and their depth is poorly seen.
         loose = "ankle" not in parts
-        stretch, whole = _STRETCH ** (1 + loose), body.deep | (body.side_on & (not loose))
+        most = _STRETCH ** (1 + loose)
+        least = np.where(body.side_on & (not loose), 1 / _STRETCH, body.deep / _STRETCH**2)
         for side, shares in zip(SIDES, stretches_of(body, start, end), strict=True):
-            wrong = (shares > stretch) | (whole & (shares < 1 / stretch))
+            wrong = (shares > most) | (shares < least)
             doubtful |= np.outer(widened(wrong, AROUND * body.fps), body.among(parts, [side]))
     return doubtful

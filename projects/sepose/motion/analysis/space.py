@@ -15,23 +15,26 @@ from sepose.motion.analysis.signals import (
     median_of_known,
     unit,
 )
-from sepose.motion.analysis.soundness import stretches_of
+from sepose.motion.analysis.soundness import LEG_BONES, LEG_PARTS
 from sepose.motion.analysis.steps import Pass
 from sepose.motion.skeleton import SIDES
 
 NEARER = 1.25  # times the size
 _FOCAL = 0.8  # of the picture's longer side, as on a phone's main camera
-_DEPTH_BLUR = 0.04  # seconds
-_BONE_WEIGHT = 2  # of a bone's usual length, against the model's depth
-# Each bone, and the joints that move with its end.
-_CHAINS = (("hip", "knee", "ankle", "heel", "big_toe"), ("shoulder", "elbow", "wrist"))
+_DEPTH_BLUR = 0.06  # seconds
+# For the trunk, the thighs and the shanks: which share a length, and which of `_moved` they join.
+_TWINS = ([0], [1, 2], [1, 2], [3, 4], [3, 4])
+_ENDS = np.eye(6)[1:] - np.eye(6)[[0, 1, 1, 2, 3]]
+_UNFOLDED, _SLACK = 75, 0.04  # the percentile of a bone's lengths that is true, and its play
+# How far each may be off along x, y and z, and a bone's length, in units of a depth's error.
+_LOOSENESS, _BONE_LOOSENESS = np.array([[0, 0, 1], [0.5, 0.5, 1], *[[0, 0, 1]] * 4]), 0.7
 _ROLLS = (1, 10)  # degrees: less is noise, and more is a hill or stairs
 _PARALLEL = 2  # degrees
 _STRAIGHT, _UPRIGHT = 0.95, 0.8  # a leg's reach, and the cosine of the body's lean
 
 
 def in_depth(body: Body) -> Body:
-    """Undo perspective within the body, and move each joint in depth toward its bone's length."""
+    """Undo perspective within the body, and move joints so that bones keep their lengths."""
     if not body.deep:
         return body
     space = body.space.copy()
@@ -40,17 +43,38 @@ def in_depth(body: Body) -> Body:
         centre = mean_of_known(space[..., :2], 1)[:, None]
         nearness = np.clip(space[..., 2:] / (_FOCAL * max(body.size)), -0.3, 0.3)
         space[..., :2] -= (space[..., :2] - centre) * nearness
-    flat = body.at(space)
-    for chain in _CHAINS:
-        for bone in range(2):
-            ends = chain[bone : bone + 2]
-            for side, share in zip(SIDES, stretches_of(flat, *ends), strict=True):
-                # One step of least squares, which leaves alone a bone that lies in the picture.
-                segment = flat.segment(side, *ends)
-                slope, lack = unit(segment)[:, 2], length(segment) * (1 / share.clip(0.5) - 1)
-                step = _BONE_WEIGHT * slope * lack / (1 + _BONE_WEIGHT * slope**2)
-                space[:, body.among(chain[bone + 1 :], [side]), 2] += np.nan_to_num(step)[:, None]
+    for joints, shift in zip(_moved(body), _shifts(body.at(space)).swapaxes(0, 1), strict=True):
+        space[:, joints] += shift[:, None]
     return body.at(space)
+
+
+def _moved(body: Body) -> list[np.ndarray]:
+    """The joints that move as one: all above the hips, the hips, each knee and each foot."""
+    lower = [
+        body.among(parts, [side]) for parts in (LEG_PARTS[:1], LEG_PARTS[1:]) for side in SIDES
+    ]
+    hips = body.among(["hip"])
+    return [~np.any([hips, *lower], 0), hips, *lower]
+
+
+def _shifts(body: Body) -> np.ndarray:
+    """(T, 6, 3): one step of least squares toward the trunk's, thighs' and shanks' usual lengths.
+
+    A model draws a folded body too small, chiefly in depth and by its hips, which it cannot see.
+    """
+    limbs = [body.segment(side, *ends) for ends in LEG_BONES for side in SIDES]
+    bones = np.stack([-body.trunk, *limbs], 1)
+    shares = length(bones) / body.leg[:, None]
+    known = [shares[:, like][~np.isnan(shares[:, like])] for like in _TWINS]
+    usual = np.array([np.percentile(own, _UNFOLDED) if own.size else np.nan for own in known])
+    lack = usual - shares
+    lack = np.nan_to_num(
+        (lack - np.clip(lack, -_SLACK * usual, _SLACK * usual)) * body.leg[:, None]
+    )
+    slopes = (_ENDS[:, :, None] * np.nan_to_num(unit(bones))[:, :, None]).reshape(len(bones), 5, -1)
+    gains = slopes * _LOOSENESS.ravel() ** 2
+    stiffness = gains @ slopes.swapaxes(1, 2) + _BONE_LOOSENESS**2 * np.eye(5)
+    return (np.linalg.solve(stiffness, lack[..., None]) * gains).sum(1).reshape(len(bones), 6, 3)
 
 
 def roll_of(body: Body, passes: Sequence[Pass]) -> float:

@@ -12,7 +12,7 @@ from sepose.motion.analysis.body import END_ON, OBLIQUE, Body
 from sepose.motion.analysis.events import Movement
 from sepose.motion.analysis.figures import ANGLES
 from sepose.motion.analysis.signals import median_of_known
-from sepose.motion.analysis.soundness import stretches_of
+from sepose.motion.analysis.soundness import LEG_BONES, stretches_of
 from sepose.motion.analysis.space import NEARER, nearing
 from sepose.motion.skeleton import SIDES, Skeleton
 
@@ -23,7 +23,6 @@ _SLOWEST = {"walk": 72, "run": 120}  # steps a minute
 _UNSTEADY = 0.1  # the usual error in the length of a thigh or shank
 _IRREGULAR = 0.25  # the spread of the middle half of the strides, over their median
 _DISAGREE = 0.2
-_LEG_BONES = (("hip", "knee"), ("knee", "ankle"))
 _OFTEN = 0.1  # of the frames
 
 # Patterns of the columns of the summary and of the tables.
@@ -95,9 +94,9 @@ def of_the_legs(body: Body) -> Doubt | None:
     so = "so they are given no step, jump or angle."
     if filled > MOST_FILLED:
         return Doubt(f"{filled:.0%} of the legs' keypoints were filled in, {so}")
-    # Bones keep their length however the person moves, in depth or seen from the side.
-    errors = np.abs(np.subtract([stretches_of(body, *ends) for ends in _LEG_BONES], 1))
-    shown = body.side_on | body.deep
+    # Bones keep their length from the side, and less surely in depth.
+    errors = np.abs(np.subtract([stretches_of(body, *ends) for ends in LEG_BONES], 1))
+    errors, shown = errors / np.where(body.side_on, 1, 2), body.side_on | body.deep
     if shown.mean() > 0.5 and (usual := median_of_known(errors[..., shown])) > _UNSTEADY:
         change = f"Thighs and shanks seem to change in length by {usual:.0%}"
         return Doubt(f"{change}. The legs are not well tracked, {so}")

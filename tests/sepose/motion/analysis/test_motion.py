@@ -209,6 +209,12 @@ def test_five_sit_to_stands_give_their_time_whether_they_end_seated_or_standing(
     assert found.figures["repetitions_total_time_s"] == pytest.approx(seconds, abs=0.15)
 
 
+def test_a_swaying_camera_repeats_nothing():
+    times = clock(8)
+    sway = np.outer(np.sin(4 * times), [30, 40])[:, None]
+    assert examined(times, squatting(0 * times) + sway).activity == "none"
+
+
 def test_curls_are_counted_with_no_legs_in_view_and_one_curl_is_no_set():
     times = clock(8)
     for count, found in ((4, 4), (1, None)):
