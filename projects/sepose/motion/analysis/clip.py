@@ -153,7 +153,7 @@ def analyse(results: Results, edits: Sequence[Edit] = (), **options: Any) -> Ana
     }
     # A trim must not hand the main person's height to somebody else.
     whole = bodies | {
-        person: _body(results, track, real[track.frames], np.ones(len(track.times), bool))
+        person: body_of(results, track, real[track.frames], np.ones(len(track.times), bool))
         for person, track in tracks.items()
         if not _kept(track.times, person, edits).all()
     }

@@ -27,11 +27,11 @@ _ANGLE_NOISE = 3  # degrees
 
 
 class Estimate(NamedTuple):
-    """`interval` is a half-width, and NaN for a count."""
+    """`interval` is a half-width, and NaN for a count. It is typical `among` so many values."""
 
     value: float
     interval: float = np.nan
-    count: int = 1
+    among: int = 1
 
 
 Estimates = dict[str, Estimate]
@@ -97,7 +97,7 @@ def gait(steps: pd.DataFrame, passes: Sequence[Pass], fps: float, angle_error: f
     }
     for column, (noise, bias, opposed) in sided.items():
         left, right = (typical(steps[column][steps["side"] == s], noise, bias) for s in SIDES)
-        if opposed is not None and min(left.count, right.count) >= LEAST_FOR_ASYMMETRY:
+        if opposed is not None and min(left.among, right.among) >= LEAST_FOR_ASYMMETRY:
             found[f"{column[:-2]}_asymmetry_percent"] = asymmetry(left, right, opposed)
         for side, estimate in zip(SIDES, (left, right), strict=True):
             found[f"{side}_{column}"] = _scaled(estimate) if column.endswith("_m") else estimate
@@ -167,7 +167,7 @@ def whole_cycles(times: np.ndarray, degrees: np.ndarray, spans: np.ndarray) -> n
 
 def cycles(times: np.ndarray, degrees: np.ndarray, spans: np.ndarray) -> np.ndarray:
     """(N, 101) degrees through each of the (N, 2) `spans`."""
-    return np.interp(np.linspace(*spans.T, 101, axis=1), times, bridged(degrees))
+    return np.interp(np.linspace(spans[:, 0], spans[:, 1], 101, axis=1), times, bridged(degrees))
 
 
 def ranges(
