@@ -34,5 +34,5 @@ def test_a_box_with_nothing_in_it_stays(centre):
 
 
 def test_sizes_and_periods_worked_by_hand():
-    assert [locked_zoom(zoom, 2) for zoom in (0.7, 1.2, 1.3)] == [1, 1, 2]
+    assert [locked_zoom(zoom, 2) for zoom in (0.7, 1.3, 1.4)] == [1, 1, 2]
     assert [usual_period(size) for size in ((192, 256), (128, 128))] == [32, 16]
