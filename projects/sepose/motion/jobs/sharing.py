@@ -26,7 +26,7 @@ from sepose.motion.report.subject import Subject
 from sepose.motion.results.source import open_video
 
 MAX_PAGE_SECONDS = 600
-# At this rate, the two videos of a ten-second comparison come to 7 MB of a page.
+# At this rate, the two videos of a ten-second comparison come to under 8 MB of a page.
 _FOR_A_PAGE = {"preset": "veryfast", "crf": "25", "maxrate": "2M", "bufsize": "4M", "g": "30"}
 _FOR_A_VIDEO = {"preset": "veryfast", "crf": "21"}
 _PAGE_SIDE, _VIDEO_SIDE, _LEAST_SIDE, _STILL_SIDE = 960, 1920, 640, 480
