@@ -20,6 +20,7 @@ from sepose.training.finetuning.transfer import (
     plan_transfer,
     resized_head,
     transplanted,
+    without_regressor,
 )
 from sepose.training.labels.label_file import Category
 from tests.support import enliven, refusal, run
@@ -158,3 +159,12 @@ def test_what_the_boxes_hold(name, joints, subject):
     kind, labelled = Category(name, Skeleton.of(joints, [])), np.ones(len(joints), bool)
     transfer = plan_transfer(kind.skeleton, labelled, ATHLETE, keep_all=False)
     assert likely_subject(kind, transfer, "person") == subject
+
+
+def test_blaze_learns_with_its_maps_and_without_its_regressor():
+    start = load_model("blaze", device="cpu")
+    pupil = without_regressor(start)
+    assert (type(pupil.head).__name__, pupil.cfg.model.head.type) == ("BlazeHead", "BlazeHead")
+    assert start.cfg.model.head.type == "BlazePoseHead"
+    assert torch.equal(pupil.head.classifier.weight, start.head.classifier.weight)
+    assert set(joint_axes(pupil, 23)) == {"head.classifier.weight", "head.classifier.bias"}
