@@ -68,7 +68,7 @@ class BlazePoseHead(BlazeHead):
         super().__init__(**options)
         self.legs = [joint for pair in legs for joint in pair]
         self.second_leg, self.calibration = second_leg, calibration
-        levels = [lateral[0][0].in_channels for lateral in self.laterals]
+        levels = [len(next(lateral.parameters())) for lateral in self.laterals]  # their channels
         self.regressor = BlazeRegressor(size, levels, self.classifier.in_channels)
         self.joints = nn.Conv2d(CHANNELS, self.out_channels * 8, 2)
         self.body = nn.Conv2d(CHANNELS, 5, 2)
@@ -77,8 +77,8 @@ class BlazePoseHead(BlazeHead):
         mixing = torch.eye(self.out_channels)
         for joint, parts in derived:
             mixing[joint] = 0
-            for part, weight in parts:
-                mixing[joint, part] = weight
+            for other, weight in parts:
+                mixing[joint, other] = weight
         self.register_buffer("mixing", mixing, persistent=False)
 
     def outputs(self, feats: Sequence[Tensor]) -> tuple[Tensor, Tensor, Tensor]:

@@ -65,7 +65,8 @@ def _facts_in(model: Any, path: Path) -> PoseFacts:
     stored = {f.name: json.loads(texts[f.name]) for f in fields(PoseFacts) if f.name in texts}
     _, height, width, _ = (d.dim_value for d in model.graph.input[0].type.tensor_type.shape.dim)
     stored.setdefault("links", Skeleton.of(stored["joints"]).links)
-    facts = PoseFacts(**stored | {"input_size": (width, height)})
+    stored["input_size"] = (width, height)
+    facts = PoseFacts(**stored)
     if outputs != facts.outputs:
         raise ValueError(f"its outputs are not {', '.join(facts.outputs)}")
     return facts
