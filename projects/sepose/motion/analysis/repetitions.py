@@ -41,7 +41,7 @@ _BENDING = 0.2  # of that change, which must be within the body
 _FEWEST = 4  # strokes
 _QUICKEST = 0.17  # seconds that a stroke would take at its top speed
 _NEAR, _CREEP = 0.15, 0.1  # of a stroke, and of its top speed, within which it has ended
-_TRAVEL = 1.0  # leg lengths by which the hips may move across the picture in a stroke
+_TRAVEL = 0.55  # leg lengths by which the feet may move across the picture in a stroke
 _BLUR = 0.05  # seconds
 
 
@@ -80,6 +80,7 @@ def _candidates(body: Body, free: np.ndarray) -> Iterator[_Strokes]:
     joints = np.array([body[f"{side}_{part}"] for part in _PARTS for side in SIDES]) / leg
     joints, hips = np.where(free[:, None], joints, np.nan), body.middle("hip")[:, :2] / leg
     weights, taken = np.repeat(list(_PARTS.values()), 2)[:, None] ** 0.5, np.cumsum(~free)
+    feet = body.middle("ankle")[:, 0] / leg
     # The picture is the steadier frame while the camera is still, as hips can be hard to see.
     for root in (0, hips):
         paths = blurred((joints - root).swapaxes(0, 1), _BLUR * body.fps)  # (T, joints, 2)
@@ -92,7 +93,7 @@ def _candidates(body: Body, free: np.ndarray) -> Iterator[_Strokes]:
                 ends = _extremes(signal, size)
                 moves, unseen = np.diff(signal[ends]), np.diff(np.cumsum(~seen)[ends])
                 sound = (np.abs(moves) > size) & (unseen < np.diff(ends) / 2)
-                sound &= (np.diff(taken[ends]) == 0) & ~(np.abs(np.diff(hips[ends, 0])) > _TRAVEL)
+                sound &= (np.diff(taken[ends]) == 0) & ~(np.abs(np.diff(feet[ends])) > _TRAVEL)
                 frames = np.column_stack([ends[:-1], ends[1:]])[sound]
                 changes = (np.diff(poses[ends], axis=0) * np.sign(moves)[:, None, None])[sound]
                 alike, usual = _alike(changes, weights, ~np.isnan(paths).all((0, 2)))

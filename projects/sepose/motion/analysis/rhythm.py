@@ -11,7 +11,8 @@ import numpy as np
 from scipy.signal import find_peaks, oaconvolve
 
 from sepose.motion.analysis.body import END_ON, OBLIQUE, Body
-from sepose.motion.analysis.signals import blurred, dot, first_fall
+from sepose.motion.analysis.signals import blurred, bridged, dot, first_fall, stretches
+from sepose.motion.skeleton import SIDES
 
 STEP_TIMES = (0.15, 1.5)  # seconds, from sprinting to a shuffle
 _PERIODS = np.geomspace(*STEP_TIMES, 32)
@@ -19,6 +20,8 @@ _WINDOW = 0.7  # periods: the deviation of the Gaussian under which a rhythm is 
 _STEADY = 0.7  # seconds, likewise, for which a rhythm keeps its pace
 _PARTED = (0.12, 0.03)  # leg lengths of a true step's gap, from the side and from the front
 _CLOSED = 0.7  # of the gap on either side
+SHUFFLE = 0.3  # of the usual gap between the feet, or of a leg's length
+_STANDING = 0.6  # leg lengths from the hips down to the lower ankle
 _UNEVEN = 1.8  # times the step before
 _DEPTH_WEIGHT = 0.3
 
@@ -38,6 +41,22 @@ def leg_gap(body: Body) -> np.ndarray:
 
 def runs_of_passings(body: Body, signed: np.ndarray) -> Iterator[np.ndarray]:
     """For each unbroken run of steps, the times at which the `signed` gap of `leg_gap` closes."""
+    hips, gap = body.middle("hip") / body.leg[:, None], np.abs(signed)
+    feet = np.fmin(*(body[f"{side}_ankle"][:, 1] for side in SIDES))
+    across = bridged(body.middle("hip")[:, 0])
+    for passings in _rhythmic_runs(body, signed):
+        frames = body.frames_at(passings)
+        widest = np.fmax.reduceat(gap, frames)[:-1]
+        lowest = np.fmin.reduceat(hips[:, 1] - feet / body.leg, frames)[:-1]
+        advances = np.diff(across[frames]) / body.leg[frames[1:]]
+        ways = np.sign(bridged(np.where(np.abs(advances) > SHUFFLE, np.sign(advances), np.nan)))
+        # A pause, a crouch or a change of direction may keep time, and still ends a run.
+        steps = (widest > SHUFFLE * np.median(widest)) & (lowest > _STANDING)
+        for kept in stretches(steps & ~(np.abs(np.diff(ways, prepend=np.nan)) > 0)):
+            yield passings[kept.start : kept.stop + 1]
+
+
+def _rhythmic_runs(body: Body, signed: np.ndarray) -> Iterator[np.ndarray]:
     signed = np.where(body.turning, np.nan, signed)
     gap, times = np.abs(signed), body.times
     wave, periods = _beat(gap, body.fps)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sepose.motion.analysis.body import END_ON, Body
-from sepose.motion.analysis.rhythm import leg_gap, runs_of_passings
+from sepose.motion.analysis.rhythm import SHUFFLE, leg_gap, runs_of_passings
 from sepose.motion.analysis.signals import (
     between,
     first_fall,
@@ -37,7 +37,6 @@ _DOWN = 0.25  # of a step on either side of a passing, for which even a runner's
 _ACROSS = 0.5  # leg lengths by which the feet must swing across the picture to be timed there
 _CREEP = 0.12  # of the body's speed, by which a foot on still ground seems to move
 _ASTRAY = 0.25  # of a step, from where the rhythm puts a strike
-_SHUFFLE = 0.35  # of the usual gap between the feet
 _CONFUSED = 0.1  # leg lengths by which the wrong foot is ahead
 _SIDED = 0.5  # the labels' agreement with an alternation, from 0 for chance to 1
 _NEARING = 0.03  # of the person's size, in each step
@@ -83,10 +82,9 @@ def find_passes(body: Body, activity: str | None = None) -> list[Pass]:
     """`activity` is 'walk' or 'run', or by default found for each pass."""
     passes, gap = [], leg_gap(body)
     hips = body.middle("hip")[:, :2]
-    upright = hips[:, 1] - np.fmin(*(body[f"{side}_ankle"][:, 1] for side in SIDES))
     for passings in runs_of_passings(body, gap):
         span = between(body.times, *passings[[0, -1]])
-        if not (upright[span] / body.leg[span] > 0.6).all() or _pedals(body, passings, hips[:, 1]):
+        if _pedals(body, passings, hips[:, 1]):
             continue
         edges = np.r_[2 * passings[0] - passings[1], passings, 2 * passings[-1] - passings[-2]]
         turn = float(np.median(body.turn[span]))
@@ -175,7 +173,7 @@ def _across(
         "walk" if overlap > _DOUBLE_SUPPORT else _walk_or_run(all_hips[span, 1], frames)
     )
     widest = np.array([np.fmax.reduce(np.abs(lead[step]), initial=0) for step in steps])
-    ends[kind][widest < _SHUFFLE * np.median(widest)] = np.nan  # as before the first step
+    ends[kind][widest < SHUFFLE * np.median(widest)] = np.nan  # as before the first step
     strikes, lift_offs = ends[kind].T
     # Every step between two passings was taken, even one whose foot was not seen to stop.
     phases = (strikes - edges[:-1]) / np.diff(edges)

@@ -73,8 +73,9 @@ def gait(steps: pd.DataFrame, passes: Sequence[Pass], fps: float, angle_error: f
     if steps.empty:
         return {}
     error = _END_ON_ERROR if all(walk.end_on for walk in passes) else event_error(fps)
-    strides = steps["stride_time_s"] if steps["stride_time_s"].any() else 2 * steps["step_time_s"]
-    stride = typical(strides, 2**0.5 * error)
+    stride = typical(steps["stride_time_s"], 2**0.5 * error)
+    if not stride.among:  # the ankles' passings are the surer guide to so few steps
+        stride = typical([2 * walk.step_time for walk in passes], 3 * error)
     share = 100 * error / stride.value
     across = np.repeat([not w.end_on for w in passes], [len(w.strikes) for w in passes])
     steps = steps[across]

@@ -128,6 +128,13 @@ def test_there_and_back_has_the_straight_passes_figures(pause, deep):
         assert found.figures[name] == pytest.approx(straight.figures[name], abs=1.5)
 
 
+def test_forward_and_straight_back_are_two_passes_and_are_not_averaged():
+    times = clock(8.5)
+    found = examined(times, stepping(4.3 - np.abs(times - 4.3) * np.where(times > 4.3, 0.85, 1)))
+    assert found.steps["direction"].drop_duplicates().tolist() == ["forward", "backward"]
+    assert found.figures["cadence_steps_per_min"] == pytest.approx(120, abs=1)
+
+
 @pytest.mark.parametrize("size", [None, (1920, 1080)])
 @pytest.mark.parametrize("start", [-2, 0])
 def test_a_near_camera_makes_no_limp_and_hides_none(start, size):
