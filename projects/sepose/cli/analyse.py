@@ -8,6 +8,7 @@ from sepose.cli.folders import add_results_arguments, for_each_folder, require_o
 from sepose.errors import InputError
 from sepose.motion.analysis.options import ACTIVITIES, Options
 from sepose.motion.jobs.workshop import KINDS, Workshop
+from sepose.motion.results.folder import KEYPOINTS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -61,7 +62,13 @@ def run(options: Namespace) -> None:
         if kept := [key for key in settings if key not in {*own, "shared_height"}]:
             flags = (f"--{key.replace('_', '-')} {settings[key]}" for key in kept)
             print(f"Keeping {', '.join(flags)} from the last analysis. --afresh forgets that")
-        print("Wrote", workshop.analyse(**settings | ({"raw": True} if path.is_file() else {})))
+        raw = path.name == KEYPOINTS
+        print("Wrote", workshop.analyse(**settings | ({"raw": True} if raw else {})))
         workshop.refresh(["analysis"])
+        if raw and workshop.has_refined():
+            print(
+                "That is of the raw keypoints, with no repair or correction. For the refined ones, "
+                f"name {(workshop.root / workshop.table).parent}"
+            )
 
     for_each_folder(options, work, index=True)

@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from sepose.cli.folders import add_export_arguments, add_results_arguments, for_each_folder
+from sepose.errors import InputError
 from sepose.motion.jobs.workshop import Workshop
 
 
@@ -18,9 +19,15 @@ def run(options: Namespace) -> None:
     def work(workshop: Workshop, path: Path) -> None:
         workshop.refresh(["refined", "filter"])
         table = workshop.refined if options.refined else workshop.table
-        workshop.export(options.export, table, options.person)
+        if options.refined and not workshop.has_refined():
+            raise InputError(f"{path}: it has no refined/. Run sepose refine, or drop --refined")
+        made = workshop.export(options.export, table, options.person)
         workshop.refresh()
-        print(f"Wrote {', '.join(options.export)} in {(workshop.root / table).parent}")
+        folder = (workshop.root / table).parent
+        if made:
+            print(f"Wrote {', '.join(made)} in {folder}")
+        if kept := [name for name in options.export if name not in made]:
+            print(f"Kept {', '.join(kept)} in {folder}. Pass --overwrite to make it again")
         if workshop.has_refined() and not options.refined:
             print(
                 "Those hold the raw keypoints, with no repair or correction. For the refined ones, "

@@ -20,7 +20,7 @@ def run(options: Namespace) -> None:
     smoothing.check()
 
     def work(workshop: Workshop, path: Path) -> None:
-        workshop.refresh(["refined"])
+        workshop.refresh(["refined", "filter"])
         table = workshop.filter(smoothing.kind, smoothing.hertz)
         workshop.export(options.export, table)
         workshop.refresh()

@@ -2,7 +2,8 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sepose.errors import InputError
@@ -36,10 +37,14 @@ def one_clip(options: Namespace) -> Path:
 
 
 def require_one_clip(path: Path) -> Path:
+    """One that was imported is brought up to date with its source."""
+    from sepose.motion.results.importing import follow_source  # pandas is slow to import
+
     if (folders := names.results_folders(path)) != [path]:
         raise InputError(f"{path}: it is a batch. Name one clip's folder, such as {folders[0]}")
     if not (table := names.table_in(path)).is_file() or table.name != names.KEYPOINTS:
         raise InputError(f"{path}: it is not a folder of results from sepose predict")
+    follow_source(path)
     return path
 
 
@@ -76,12 +81,13 @@ def for_each_folder(
 
     Whatever else is stale there is then brought up to date. With `index`, a batch gains one.
     """
-    from sepose.motion.results.importing import as_results, sources_in  # pandas is slow to import
+    from sepose.motion.results.importing import as_results, follow_source, sources_in
 
     path, video = options.results, getattr(options, "video", None)
     sources = sources_in(path, options.fps)
     if not sources:
         path = as_results(path, options.fps, options.overwrite)
+    just_imported = path != options.results
     folders = sorted({*names.results_folders(path), *sources} - ({path} if sources else set()))
     options.several = len(folders) > 1
     if video and options.several:
@@ -90,6 +96,8 @@ def for_each_folder(
     def claimed(folder: Path) -> None:
         if folder in sources:
             as_results(sources[folder], options.fps, options.overwrite)
+        elif not just_imported:
+            follow_source(folder, options.overwrite)
         with names.claiming(names.table_in(folder).parent):
             workshop = Workshop(folder, options.overwrite, video)
             try:
@@ -98,49 +106,67 @@ def for_each_folder(
                 print(*(f"{line}\n" for line in workshop.said), sep="", end="")
 
     if folders == [path]:
-        claimed(path)
-        update_indexes(path)
+        with indexes_following(path):
+            claimed(path)
         return
     with names.claiming(path):
-        if index:
-            begin_index(path, options.overwrite)
-        outcomes = attempt_each(options.command, folders, claimed)
-        end_batch(path, outcomes, index, options.overwrite, path, "folders")
+        # A failed export leaves a clip's figures as good as they were, so it is not noted.
+        noted = "analyse" if index else None
+        run_batch(options, path, {folder: folder for folder in folders}, claimed, index, noted)
 
 
-def attempt_each(
-    command: str, paths: Iterable[Path], work: Callable[[Path], None]
-) -> dict[Path, str | None]:
-    """Do `work` on each of `paths`. Shows and returns the cause for each that is bad input."""
-    outcomes: dict[Path, str | None] = {}
-    for path in paths:
-        try:
-            outcomes[path] = None
-            work(path)
-        except InputError as error:
-            outcomes[path], name = str(error), "" if str(path) in str(error) else f"{path}: "
-            print(f"sepose {command}: error: {name}{error}", file=sys.stderr)
-    return outcomes
-
-
-def end_batch(
+def run_batch(
+    options: Namespace,
     batch: Path,
-    outcomes: dict[Path, str | None],
+    folders: dict[Path, Path],
+    work: Callable[[Path], None],
     index: bool,
-    overwrite: bool,
-    source: Path,
-    things: str,
+    noted: str | None,
 ) -> None:
-    """One bad clip does not cost the others their index, but the command fails."""
-    if index or things == "files":  # a failed export leaves a clip's figures as good as they were
-        note_outcomes(batch, outcomes, source)
+    """Do `work` on each input. A bad one stops no other, but the command fails.
+
+    Args:
+        batch: the folder, which the caller has claimed, that holds each input's in `folders`.
+        index: whether it gains an index.
+        noted: the name under which failures are kept for an index.
+    """
+    source, things = (options.input, "files") if "input" in options else (batch, "folders")
+    outcomes: dict[Path, str | None] = dict.fromkeys(folders.values(), "It was not reached")
     if index:
-        print("Wrote", write_index(batch, overwrite))
-    update_indexes(batch, claimed=not index)
+        begin_index(batch, options.overwrite)
+    written = False
+    try:
+        for path, folder in folders.items():
+            try:
+                work(path)
+                outcomes[folder] = None
+            except (InputError, OSError) as error:
+                outcomes[folder], name = str(error), "" if str(path) in str(error) else f"{path}: "
+                print(f"sepose {options.command}: error: {name}{error}", file=sys.stderr)
+        if noted:
+            note_outcomes(batch, noted, outcomes, source)
+        if written := index:
+            print("Wrote", write_index(batch, options.overwrite))
+    finally:
+        _say_followed(follow_in_indexes(outcomes, batch, written))
     if failures := sum(map(bool, outcomes.values())):
         raise InputError(f"{source}: {failures} of its {len(outcomes)} {things} failed")
 
 
-def update_indexes(path: Path, claimed: bool = False) -> None:
-    for page in follow_in_indexes(path, claimed):
+@contextmanager
+def indexes_following(path: Path) -> Iterator[None]:
+    """However work on one clip ends, no batch is left with figures that it has outdated."""
+    cause = None
+    try:
+        yield
+    except BaseException as error:
+        cause = repr(error)
+        raise
+    finally:
+        folder = path.parent if path.is_file() else path
+        _say_followed(follow_in_indexes({names.run_folder(folder): cause}))
+
+
+def _say_followed(pages: Iterator[Path]) -> None:
+    for page in pages:
         print(f"Brought {page} up to date")

@@ -13,10 +13,10 @@ from sepose.deploy.predictor import Predictor
 from sepose.errors import InputError
 from sepose.motion.inference.runtimes import RUNTIMES
 from sepose.motion.jobs.batch import inputs_in
-from sepose.motion.jobs.index import begin_index
 from sepose.motion.jobs.prediction import Job
 from sepose.motion.media.images import is_image, is_still
 from sepose.motion.results.folder import claiming
+from sepose.motion.results.provenance import noting
 from sepose.shipped import DEFAULT_MODEL
 
 
@@ -101,14 +101,15 @@ def run(options: Namespace) -> None:
     with claiming(output):
         if inputs == {source: output}:
             job.check(source, output)
-            print(job.run(_predictor(options), source, output))
-            folders.update_indexes(output)
+            job, predictor = _loaded(job, options)
+            with folders.indexes_following(output):
+                print(job.run(predictor, source, output))
         else:
             _run_batch(job, inputs, options)
 
 
 def _run_batch(job: Job, inputs: dict[Path, Path], options: Namespace) -> None:
-    predictor = _predictor(options)
+    job, predictor = _loaded(job, options)
     if job.analysis and len(inputs) > 1:
         job = replace(job, analysis=for_a_batch(job.analysis))
 
@@ -116,11 +117,15 @@ def _run_batch(job: Job, inputs: dict[Path, Path], options: Namespace) -> None:
         with claiming(inputs[source]):
             print(job.resume(predictor, source, inputs[source]))
 
-    if analysing := job.analysis is not None:
-        begin_index(options.output, job.overwrite)
-    outcomes = folders.attempt_each(options.command, inputs, resume)
-    by_folder = {inputs[source]: cause for source, cause in outcomes.items()}
-    folders.end_batch(options.output, by_folder, analysing, job.overwrite, options.input, "files")
+    noted = f"predict {options.input.resolve().name}"
+    folders.run_batch(options, options.output, inputs, resume, job.analysis is not None, noted)
+
+
+def _loaded(job: Job, options: Namespace) -> tuple[Job, Predictor]:
+    files = (options.model, options.checkpoint, options.detector, options.detector_checkpoint)
+    with noting(*(Path(file).parent for file in files if file)) as said:
+        predictor = _predictor(options)
+    return replace(job, model_warnings=said), predictor
 
 
 def _predictor(options: Namespace) -> Predictor:

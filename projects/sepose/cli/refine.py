@@ -7,6 +7,7 @@ from pathlib import Path
 from sepose.cli.folders import add_export_arguments, add_results_arguments, for_each_folder
 from sepose.motion.jobs.refinement import describe, require_raw
 from sepose.motion.jobs.workshop import KINDS, Workshop
+from sepose.motion.refining.corrections import read_corrections
 from sepose.motion.refining.settings import Settings
 from sepose.motion.results import folder as names
 from sepose.motion.results.source import require_source
@@ -37,7 +38,7 @@ def run(options: Namespace) -> None:
 def _refine(options: Namespace, flags: dict[str, float], workshop: Workshop, path: Path) -> None:
     raw = workshop.results()
     require_raw(raw)
-    if len(raw.table.times) < 2:
+    if len(raw.table.times) < 2 and not (workshop.has_refined() or read_corrections(raw.folder)):
         print(f"Left {path} alone: a single frame has no motion to refine")
         return
     if options.video:

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from threading import Thread
 
-from sepose.cli.folders import add_video_argument, one_clip, update_indexes
+from sepose.cli.folders import add_video_argument, indexes_following, one_clip
 from sepose.motion.jobs.review import review
 from sepose.motion.results.folder import run_folder
 
@@ -24,6 +24,6 @@ def run(options: Namespace) -> None:
 
     path = one_clip(options)
     folder = run_folder((path if path.is_dir() else path.parent).resolve())
-    for line in review(folder, options.video, on_ready):
-        print(line)
-    update_indexes(folder)
+    with indexes_following(folder):
+        for line in review(folder, options.video, on_ready):
+            print(line)

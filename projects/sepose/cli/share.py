@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sepose.cli.folders import add_video_argument, one_clip, update_indexes
+from sepose.cli.folders import add_video_argument, indexes_following, one_clip
 from sepose.errors import InputError
 from sepose.files import require_free
 from sepose.motion.analysis.figures import ANGLES
@@ -34,7 +34,7 @@ def run(options: Namespace) -> None:
         raise InputError("--comment is for a page. A video takes only --title")
     require_free(output, options.overwrite)
     path = one_clip(options)
-    with names.claiming(names.table_in(path).parent):
+    with indexes_following(path), names.claiming(names.table_in(path).parent):
         workshop = Workshop(path, video=options.video)
         ours = [workshop.root / file for file in workshop.provenance.written()]
         if output.resolve() in [file.resolve() for file in (*ours, workshop.video()) if file]:
@@ -42,5 +42,3 @@ def run(options: Namespace) -> None:
         workshop.refresh()
         share(workshop, output, options.title, options.comment, options.person, options.angles)
     print(*workshop.said, f"Wrote {output} ({output.stat().st_size / 1e6:.1f} MB)", sep="\n")
-    if workshop.said:
-        update_indexes(path)

@@ -13,6 +13,7 @@ from tqdm import tqdm
 from sepose.errors import InputError
 from sepose.motion.analysis.body import Body
 from sepose.motion.analysis.camera import camera_moves
+from sepose.motion.analysis.corrections import edits_of
 from sepose.motion.analysis.edits import Edit, EventEdit, Trim
 from sepose.motion.analysis.figures import SUMMARY_COLUMNS, interval_of
 from sepose.motion.analysis.findings import Findings, examine
@@ -21,6 +22,7 @@ from sepose.motion.analysis.repetitions import REPETITION_COLUMNS
 from sepose.motion.analysis.strides import STEP_COLUMNS
 from sepose.motion.analysis.trust import CAMERA_MOVES, Doubt
 from sepose.motion.media.clock import at_one_rate, doubt_of_rates, doubt_of_speeds, frame_rate
+from sepose.motion.refining.corrections import parse_corrections
 from sepose.motion.results.source import find_video
 from sepose.motion.results.stored import Results
 from sepose.motion.track import FILLED, SEEN, Track
@@ -114,12 +116,13 @@ class Analysis:
         return pd.concat(filled, ignore_index=True).reindex(columns=columns)
 
 
-def analyse(results: Results, edits: Sequence[Edit] = (), **options: Any) -> Analysis:
+def analyse(results: Results, edits: Sequence[Edit] | None = None, **options: Any) -> Analysis:
     """Find each person's angles, steps, jumps and repetitions. Nothing is written.
 
     Args:
         results: from `load_results` or, for steadier figures, from `refine`.
-        edits: spans to keep, and events to add, move or delete.
+        edits: spans to keep, and events to add, move or delete. By default, those among the
+            corrections with which the results were refined.
         **options: the flags of `sepose analyse`: `height`, in metres or as text such as '175cm';
             `ruler`, as (x1, y1, x2, y2, metres); `activity`; `person`; and `capture_fps`.
 
@@ -131,6 +134,9 @@ def analyse(results: Results, edits: Sequence[Edit] = (), **options: Any) -> Ana
         analysis.angles.pivot(index="time", columns="angle", values="degrees")["left_knee"]
     """
     asked = Options.of(**options)
+    if edits is None:
+        lines = "\n".join(map(str, results.record.get("refined", {}).get("corrections", ())))
+        edits = edits_of(parse_corrections(lines), results.table)
     results = results if asked.person is None else results.only(asked.person)
     if (np.diff(results.table.times) <= 0).any():
         raise InputError(f"{results.folder}: two of its frames have the same time")

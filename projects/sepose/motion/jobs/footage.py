@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from sepose.errors import InputError
+from sepose.errors import MALFORMED, InputError, blaming
 from sepose.motion.media.encoder import video_writer, within
 from sepose.motion.media.frames import Footage, Frame
 from sepose.motion.media.images import write_image
 from sepose.motion.refining.flow import FlowGatherer
 from sepose.motion.results import folder as names
 from sepose.motion.results.overlay import draw_people
-from sepose.motion.results.provenance import without_paths
+from sepose.motion.results.provenance import Provenance, State, without_paths
 from sepose.motion.results.source import open_video
 from sepose.motion.results.stored import Results
 from sepose.motion.track import Poses
@@ -44,7 +44,21 @@ def flow_if_possible(
     return None, f"Refined without optical flow, since {problem}" if had_one else ""
 
 
-def draw_overlay(results: Results, video: Path, folder: Path) -> None:
+def kept_flow(provenance: Provenance, table: str, results: Results) -> np.ndarray | None:
+    """That of `table`, which lets a correction take effect quickly, and without the video."""
+    kept, path = provenance.stages.get(names.FLOW), provenance.root / names.FLOW
+    if not kept or kept.table != table or provenance.digests([names.FLOW]) != kept.files:
+        return None
+    if provenance.state(names.FLOW) is not State.CURRENT:
+        return None
+    with blaming(path, "it is damaged, so delete it", MALFORMED):
+        flow = np.load(path)
+    return flow if flow.shape == (*results.table.poses.shape[:2], 3) else None
+
+
+def draw_overlay(results: Results, video: Path | None, folder: Path) -> None:
+    if not video:
+        raise InputError(f"{Path(results.record['source']).name} has moved or changed, or is gone")
     footage, start = open_video(video, results.record), None
     frames = frames_of(results, video, footage, "Overlay")
     drawn = ((f, draw_people(f.image, people, results.skeleton, f.number)) for f, people in frames)

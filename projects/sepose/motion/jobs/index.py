@@ -1,31 +1,52 @@
 """A batch's one table and one page, which follow its clips."""
 
 import csv
+import os
 import warnings
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 
 from sepose.errors import MALFORMED, InputError, blaming
 from sepose.motion.results import folder as names
 from sepose.motion.results.migration import open_provenance
-from sepose.motion.results.provenance import NotOursError, Stage, State, without_paths
+from sepose.motion.results.provenance import NotOursError, Provenance, Stage, State, without_paths
 from sepose.motion.results.table import as_text
 
 _PAGE, _TABLE = f"{names.ANALYSIS}/index.html", f"{names.ANALYSIS}/summary.csv"
+_OF_RESULTS = "results"  # in place of a command, for failures that go when their folder does
+Outcomes = Mapping[Path, str | None]  # why each clip's folder failed, if it did
 
 
-def note_outcomes(batch: Path, outcomes: Mapping[Path, str | None], *places: Path) -> None:
-    """Keep why each clip's folder failed, with no paths of `places`, or forget that it did."""
+def note_outcomes(batch: Path, command: str, outcomes: Outcomes, source: Path) -> None:
+    """Keep why each clip failed, with no paths. Clips that `command` no longer meets are gone."""
     provenance = open_provenance(batch)
-    before = dict(provenance.failures)
-    for folder, cause in outcomes.items():
-        clip = folder.resolve().relative_to(batch.resolve()).as_posix()
-        provenance.failures.pop(clip, None)
-        if cause:
-            provenance.failures[clip] = without_paths(cause, folder, batch, *places)
-    if provenance.failures != before:
+    clips = {folder.relative_to(batch).as_posix(): folder for folder in outcomes}
+    failures = _less(provenance.failures | {command: {}}, clips)
+    for clip, folder in clips.items():
+        if cause := outcomes[folder]:
+            key = _OF_RESULTS if (folder / names.KEYPOINTS).is_file() else command
+            failures.setdefault(key, {})[clip] = without_paths(cause, folder, batch, source)
+    if failures != provenance.failures:
+        provenance.failures = failures
         provenance.save()
+
+
+def _less(failures: dict[str, dict[str, str]], clips: Collection[str]) -> dict[str, dict[str, str]]:
+    return {
+        command: left
+        for command, causes in failures.items()
+        if (left := {clip: cause for clip, cause in causes.items() if clip not in clips})
+    }
+
+
+def _failures(provenance: Provenance) -> dict[str, str]:
+    return {
+        clip: cause
+        for key, causes in provenance.failures.items()
+        for clip, cause in causes.items()
+        if key != _OF_RESULTS or (provenance.root / clip).exists()
+    }
 
 
 def begin_index(batch: Path, overwrite: bool = False) -> None:
@@ -49,10 +70,15 @@ def write_index(batch: Path, overwrite: bool = False) -> Path:
 
     provenance = open_provenance(batch)
     folders = (folder for folder in names.results_folders(batch) if folder != batch)
-    clips = {folder.relative_to(batch).as_posix() for folder in folders} | {*provenance.failures}
+    clips = {folder.relative_to(batch).as_posix() for folder in folders}
+    failures: dict[str, str] = {}
+    for inner in {parent for clip in clips for parent in Path(clip).parents if parent.name}:
+        causes = _failures(open_provenance(batch / inner)).items()
+        failures |= {(inner / clip).as_posix(): cause for clip, cause in causes}
+    failures = {clip: failures[clip] for clip in failures.keys() - clips} | _failures(provenance)
     rows = []
-    for clip in sorted(clips):
-        cause, report = provenance.failures.get(clip), batch / clip / names.ANALYSIS / "report.html"
+    for clip in sorted({*clips, *failures}):
+        cause, report = failures.get(clip), batch / clip / names.ANALYSIS / "report.html"
         found = [{"notes": f"It failed: {cause}"}] if cause else _rows_of(batch / clip)
         page = pages.link(report, batch / names.ANALYSIS) if report.is_file() and not cause else ""
         rows += [{"clip": clip, "page": page} | row for row in found]
@@ -65,24 +91,47 @@ def write_index(batch: Path, overwrite: bool = False) -> Path:
     return batch / _PAGE
 
 
-def follow_in_indexes(path: Path, claimed: bool = False) -> list[Path]:
-    """Write again the index of each batch that holds `path`, and its own if that is `claimed`."""
-    path, written = path.resolve(), []
-    for batch in (*[path] * claimed, *path.parents):
-        if _is_indexed(batch):
-            try:
-                with ExitStack() as held:
-                    if batch != path:
-                        held.enter_context(names.claiming(batch))
-                        if (path / _TABLE).is_file() and open_provenance(path).state(
-                            names.ANALYSIS
-                        ) is State.CURRENT:
-                            note_outcomes(batch, {path: None})
-                    written.append(write_index(batch))
-            except InputError as error:
-                stale = _TABLE if isinstance(error, NotOursError) else _PAGE
-                warnings.warn(f"{batch / stale} does not follow its clips. {error}", stacklevel=1)
-    return written
+def follow_in_indexes(
+    outcomes: Outcomes, claimed: Path | None = None, written: bool = False
+) -> Iterator[Path]:
+    """Write again the index of each batch that holds any of those clips. Yields those that changed.
+
+    Args:
+        claimed: a batch that the caller holds, whose index it may have `written` already.
+    """
+    done: dict[Path, list[Path]] = {}
+    for folder, cause in outcomes.items():
+        for place in {folder.resolve(), Path(os.path.abspath(folder))}:  # it may be a link
+            for batch in place.parents:
+                done.setdefault(batch.resolve(), []).extend(
+                    [place.relative_to(batch)] * (not cause)
+                )
+    for batch in sorted(done, reverse=True):
+        held = claimed is not None and batch == claimed.resolve()
+        try:
+            if (held and written) or not _is_indexed(batch):
+                continue
+            with nullcontext() if held else names.claiming(batch):
+                before = open_provenance(batch)
+                _forget_failures(before, done[batch])
+                page = write_index(batch)
+                if open_provenance(batch).written() != before.written():
+                    yield page
+        except (InputError, OSError) as error:
+            stale = _TABLE if isinstance(error, NotOursError) else _PAGE
+            warnings.warn(f"{batch / stale} does not follow its clips. {error}", stacklevel=1)
+
+
+def _forget_failures(batch: Provenance, clips: Collection[Path]) -> None:
+    """Of those `clips` that now have figures."""
+    mended = [
+        clip
+        for clip in _failures(batch).keys() & {clip.as_posix() for clip in clips}
+        if open_provenance(batch.root / clip).state(names.ANALYSIS) is State.CURRENT
+    ]
+    if mended:
+        batch.failures = _less(batch.failures, mended)
+        batch.save()
 
 
 def _rows_of(folder: Path) -> list[dict[str, str]]:

@@ -16,7 +16,7 @@ from tqdm import tqdm
 from sepose.errors import InputError
 from sepose.files import digest
 from sepose.motion.jobs.refinement import describe
-from sepose.motion.jobs.workshop import Workshop
+from sepose.motion.jobs.workshop import KINDS, Workshop
 from sepose.motion.media.clock import doubt_of_rates, doubt_of_speeds
 from sepose.motion.media.footage import capture_rate, open_footage
 from sepose.motion.predictor import BasePredictor, PoseFrame, check_selection, in_real_time
@@ -35,7 +35,10 @@ _RAW = (names.KEYPOINTS, names.FRAMES, names.RECORD)
 _OVERLAYS = (names.OVERLAY_VIDEO, names.OVERLAY_IMAGE)
 _MODEL_FILES = ("model", "checkpoint", "detector", "detector_checkpoint")
 # What may differ between a batch and its resumption, since the raw keypoints do not depend on it.
-_MAY_DIFFER = ("device", "runtime", "overwrite", "smoothing", "exports", "overlay", "analysis")
+_MAY_DIFFER = (
+    *("device", "runtime", "overwrite", "refine"),
+    *("smoothing", "exports", "overlay", "analysis"),
+)
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,7 @@ class Job:
     refine: bool = True
     analysis: dict | None = None  # the options of `analyse`
     fps: float | None = None
+    model_warnings: Sequence[str] = ()  # from loading it, for every clip's report
 
     def __post_init__(self) -> None:
         check_selection(self.box, self.person, self.start, self.end, self.capture_fps)
@@ -83,8 +87,13 @@ class Job:
     def resume(self, predictor: BasePredictor, source: Path, folder: Path) -> str:
         """`run`, for a batch, which keeps what it has finished and does again what it began."""
         before = {} if self.overwrite else names.read_record(folder)
-        if not before or not source.exists() or not _same_source(before, describe_source(source)):
+        if not before or not source.exists():
             return self.run(predictor, source, folder)
+        if not _same_source(before, describe_source(source)):
+            raise InputError(
+                f"{folder}: it holds earlier results, of another file than {source.name} now is. "
+                "Pass --overwrite to replace them"
+            )
         if not before.get("complete") or not (folder / names.KEYPOINTS).is_file():
             return replace(self, overwrite=True).run(predictor, source, folder)
         if changed := _differences(before, self._settings(predictor, source)):
@@ -101,6 +110,7 @@ class Job:
         provenance, stage = open_provenance(folder), Stage("keypoints")
         try:
             with noting(source.parent, folder) as stage.warnings:
+                stage.warnings += self.model_warnings
                 results, flow = self._follow(predictor, source, provenance, stage)
         finally:  # the frames so far are kept, however the run ends
             if provenance.stages.get("keypoints") is stage:
@@ -118,6 +128,7 @@ class Job:
 
     def _settings(self, predictor: BasePredictor, source: Path) -> dict:
         options = asdict(self) | {"end": self.end if self.end < math.inf else None}
+        del options["model_warnings"]
         options["capture_fps"] = self._capture_fps(source)
         return {**_portable(predictor.describe(detecting=self.box is None)), "options": options}
 
@@ -168,7 +179,7 @@ class Job:
             lone = self.box is not None or self.person is not None
             effect = "the chosen person may be lost" if lone else "everybody gets a new number"
             warnings.warn(f"{source}: frame {cuts[0]} begins a new shot, so {effect}", stacklevel=1)
-        return Results(table, folder, names.read_record(folder)), flow and flow.of(table)
+        return Results(table, folder, names.read_record(folder)), flow.of(table) if flow else None
 
     def _derive(self, workshop: Workshop, moving: bool) -> list[str]:
         """Make all that comes from the raw table, or what is left to make."""
@@ -183,7 +194,7 @@ class Job:
         workshop.draw(self.overlay, only_new=True)
         if self.analysis is not None:
             notes.append(f"  The report is {workshop.analyse(**workshop.options(self.analysis))}")
-        workshop.refresh()
+        workshop.refresh([kind for kind in KINDS if self.refine or kind != "refined"])
         return notes + workshop.said
 
 

@@ -1,16 +1,18 @@
 """From raw results to refined ones, and what to tell the user of them."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 import numpy as np
 
 from sepose.errors import InputError
-from sepose.motion.jobs.footage import flow_if_possible
+from sepose.motion.jobs.footage import flow_if_possible, kept_flow
 from sepose.motion.refining.corrections import Correction, parse_corrections, read_corrections
 from sepose.motion.refining.settings import Settings
 from sepose.motion.refining.steps import refine_table
 from sepose.motion.results import folder as names
+from sepose.motion.results.provenance import Provenance
 from sepose.motion.results.source import find_video
 from sepose.motion.results.stored import Results
 from sepose.motion.results.table import as_stored
@@ -40,9 +42,15 @@ def refine(
         refined.to_frame()["mark"].value_counts()
     """
     require_raw(results)
-    source = find_video(results.folder, results.record) if video else None
-    flow, problem = flow_if_possible(results, source) if video else (None, "")
-    results = replace(results, warnings=[*results.warnings, *filter(None, [problem])])
+    flow, problem = None, ""
+    if video:
+        flow, problem = flow_if_possible(results, find_video(results.folder, results.record))
+    if (
+        problem
+        and (flow := kept_flow(Provenance(results.folder), names.KEYPOINTS, results)) is None
+    ):
+        warnings.warn(f"{results.folder}: {problem}", stacklevel=2)
+        results = replace(results, warnings=[*results.warnings, problem])
     typed = corrections is not None
     lines = parse_corrections(corrections or "") if typed else read_corrections(results.folder)
     return refine_with(results, flow, lines, smoothing=smoothing, max_gap=max_gap)

@@ -1,23 +1,26 @@
-"""Making everything that comes from a table of keypoints, and keeping it up to date."""
+"""Keeping all that comes from a table of keypoints up to date."""
 
 import json
 import os
 import warnings
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sepose.errors import MALFORMED, InputError, blaming
+from sepose.errors import InputError
+from sepose.motion.jobs import products
+from sepose.motion.jobs.footage import draw_overlay, flow_if_possible, kept_flow
 from sepose.motion.jobs.index import index_above
+from sepose.motion.jobs.refinement import refine_with
 from sepose.motion.refining.corrections import offer_template, read_corrections
 from sepose.motion.results import folder as names
-from sepose.motion.results.exports import export
 from sepose.motion.results.migration import open_provenance
-from sepose.motion.results.provenance import NotOursError, Stage, State
+from sepose.motion.results.provenance import NotOursError, Stage, State, without_paths
 from sepose.motion.results.source import find_video
 from sepose.motion.results.stored import Results
 from sepose.motion.results.table import as_stored
@@ -26,9 +29,7 @@ if TYPE_CHECKING:
     from sepose.motion.analysis.clip import Analysis
     from sepose.motion.report.comparison import Comparison
 
-ANALYSIS_VERSION = 1
-FLOW = f"{names.REFINED}/flow.npy"
-# Each kind of stage comes after all that it can be made from.
+# Of the stages of one table, each kind comes after all that it can be made from.
 KINDS = ("refined", "filter", "export", "plots", "overlay", "analysis")
 _SHOW_THE_BEST = ("plots", "overlay", "analysis")
 _NOT_OPTIONS = ("raw", "against")  # settings of an analysis that `analyse` does not take
@@ -38,7 +39,7 @@ class Workshop:
     """The stages of one run's folder. Hold `claiming` while it works.
 
     Ask for work with `refine`, `filter`, `export`, `draw` and `analyse`, and then `refresh` the
-    rest. The libraries of each kind are slow to import, so they are imported when it is made.
+    rest.
 
     Args:
         path: a folder of results, a refined or filtered one within it, or a table.
@@ -52,9 +53,11 @@ class Workshop:
 
     def __init__(self, path: Path, overwrite: bool = False, video: Path | None = None) -> None:
         table = names.table_in(path)
-        folder = table.parent if table.parent.name not in ("", "..") else table.parent.resolve()
-        self.root = names.run_folder(folder)
-        self.table = (folder / table.name).relative_to(self.root).as_posix()
+        folder = table.parent.resolve()
+        root, as_typed = names.run_folder(folder), names.run_folder(table.parent)
+        is_named = as_typed.name not in ("", "..") and as_typed.resolve() == root
+        self.root = as_typed if is_named else root
+        self.table = (folder / table.name).relative_to(root).as_posix()
         self.refined = _beside(self.table, names.REFINED, names.KEYPOINTS)
         self.provenance = open_provenance(self.root)
         self.said: list[str] = []
@@ -69,8 +72,12 @@ class Workshop:
             self._tables[table] = Results.read(self.root / table)
         return self._tables[table]
 
-    def has_refined(self) -> bool:
-        return (self.root / self.refined).is_file()
+    def has_refined(self, table: str | None = None) -> bool:
+        """Tables of other names than keypoints.csv may share a folder, and so its refined/."""
+        table = table or self.table
+        stage = self.provenance.stages.get(_beside(table, names.REFINED))
+        own = PurePosixPath(table).name == names.KEYPOINTS or (stage and stage.table == table)
+        return bool(own) and (self.root / _beside(table, names.REFINED, names.KEYPOINTS)).is_file()
 
     def take(self, results: Results, flow: np.ndarray | None = None) -> None:
         """Start from the raw table that has just been written, and the flow gathered with it."""
@@ -91,8 +98,10 @@ class Workshop:
             stored = {
                 k: v for k, v in stored.items() if k not in ("height", "ruler", "shared_height")
             }
-        if "person" in given and given["person"] != stored.get("person"):
-            stored.pop("height", None)  # which may have been somebody else's
+        another = given.get("person") not in (None, stored.get("person"))
+        if another and "height" in stored and len(self._best().table.people()) > 1:
+            del stored["height"]
+            self.said.append("The last --height may be somebody else's, so it was not used")
         stored.pop("raw", None)
         return stored | given
 
@@ -109,11 +118,15 @@ class Workshop:
 
     def export(
         self, formats: Sequence[str], table: str | None = None, person: int | None = None
-    ) -> None:
+    ) -> list[str]:
+        """Returns the formats that were not up to date already."""
+        made = []
         for name in dict.fromkeys(formats):
             apart = name == "trc" and person is not None  # other people's files stay as they are
             settings = {"format": name} | ({} if person is None else {"person": person})
-            self._ask(f"{name} of {person}" if apart else name, "export", settings, table)
+            if self._ask(f"{name} of {person}" if apart else name, "export", settings, table):
+                made.append(name)
+        return made
 
     def draw(self, overlay: bool, only_new: bool = False) -> None:
         """The plots, and perhaps the overlay, of the refined keypoints if there are any."""
@@ -129,15 +142,17 @@ class Workshop:
     def examine(self, source: Results | None = None, settings: dict | None = None) -> "Analysis":
         """Analyse in memory: by default the best keypoints, with the last analysis's options."""
         from sepose.motion.analysis.clip import analyse
-        from sepose.motion.jobs.edits import edits_of
+        from sepose.motion.analysis.corrections import edits_of
 
-        source = source or self.results(self.refined if self.has_refined() else None)
+        source = source or self._best()
         settings = self.options({}) if settings is None else settings
         options = {k: v for k, v in settings.items() if v is not None and k not in _NOT_OPTIONS}
         if not (self._examined and self._examined[0] is source and self._examined[1] == options):
+            edits, table = None, (source.folder.relative_to(self.root) / names.KEYPOINTS).as_posix()
             # Corrections name people by their refined numbers.
-            lines = read_corrections(self.root) if "refined" in source.record else []
-            analysis = analyse(source, edits_of(lines, source.table), **options)
+            if "refined" in source.record and (file := self.root / _corrections_of(table)).exists():
+                edits = edits_of(read_corrections(file.parent), source.table)
+            analysis = analyse(source, edits, **options)
             self._examined = source, options, analysis
         return self._examined[2]
 
@@ -157,8 +172,7 @@ class Workshop:
 
     def as_baseline(self) -> "Analysis":
         """What a later recording is compared with. It includes the latest corrections."""
-        stale = self.provenance.state(names.REFINED) is State.STALE
-        if stale or self._has_unapplied_corrections():
+        if self.provenance.is_stale(names.REFINED) or self._has_unapplied_corrections():
             with names.claiming(self.root):
                 self.refresh(["refined"])
         if not (analysis := self.examine()).people:
@@ -173,12 +187,14 @@ class Workshop:
         against = (self.options({}) if settings is None else settings).get("against")
         if not against or not analysis.people:
             return None
+        path = (self.root / against).resolve()
         try:
             if against not in self._earlier:
-                self._earlier[against] = Workshop((self.root / against).resolve())
+                self._earlier[against] = Workshop(path)
             earlier = self._earlier[against].as_baseline()
         except InputError as error:
-            warnings.warn(f"{self.root}: its comparison is left out. {error}", stacklevel=1)
+            cause = without_paths(error, path.parent)
+            warnings.warn(f"{self.root}: its comparison is left out. {cause}", stacklevel=1)
             return None
         return Comparison(Subject.everybody(analysis)[0], Subject.everybody(earlier)[0])
 
@@ -186,33 +202,38 @@ class Workshop:
         """Make each stale stage again as it was last made, or say why that cannot be."""
         stages = self.provenance.stages
         if "refined" in kinds and self._has_unapplied_corrections():
-            self._make(names.REFINED, Stage("refined", names.KEYPOINTS))
-        chosen = [name for name, stage in stages.items() if stage.kind in kinds]
-        for name in sorted(chosen, key=lambda name: (KINDS.index(stages[name].kind), name)):
+            settings = stages[names.REFINED].settings if names.REFINED in stages else {}
+            self._make(names.REFINED, Stage("refined", names.KEYPOINTS, settings))
+            self.said.append(f"Wrote {self.root / names.REFINED}, with your corrections")
+        turns = {
+            name: (stage.table.count("/"), KINDS.index(stage.kind), name)
+            for name, stage in stages.items()
+            if stage.kind in kinds
+        }
+        for name in filter(self.provenance.is_stale, sorted(turns, key=turns.__getitem__)):
             stage = stages[name]
-            if self.provenance.state(name) not in (State.STALE, State.NOT_OURS):
-                continue
             try:
                 self._make(name, Stage(stage.kind, stage.table, stage.settings))
-                self.said.append(f"Brought {self._place_of(name)} up to date")
+                if stages[name].files:
+                    self.said.append(f"Brought {self._place_of(name)} up to date")
             except InputError as error:
                 if stage.kind == "refined" and not isinstance(error, NotOursError):
                     raise  # such as a bad correction, which no later figure should ignore
                 warnings.warn(f"{self._place_of(name)} is stale. {error}", stacklevel=1)
 
     def warn_if_stale(self, kind: str) -> None:
-        if self.provenance.state(kind) in (State.STALE, State.NOT_OURS):
+        if self.provenance.is_stale(kind):
             warnings.warn(
                 f"{self._place_of(kind)} is stale, as it was not drawn again", stacklevel=1
             )
 
     def video(self) -> Path | None:
         """The source of the run, wherever it can be found."""
-        record = self.results().record
-        moved = self.provenance.stages.get(FLOW, Stage("flow")).settings.get("video")
-        return self._video or find_video(
-            self.root, record | ({"source_path": moved} if moved else {})
-        )
+        record = names.read_record((self.root / self.table).parent)
+        return self._video or find_video(self.root, record)
+
+    def _best(self) -> Results:
+        return self.results(self.refined if self.has_refined() else None)
 
     def _has_unapplied_corrections(self) -> bool:
         unrefined = not (self.root / names.REFINED / names.KEYPOINTS).exists()
@@ -247,27 +268,37 @@ class Workshop:
         return True
 
     def _make(self, name: str, stage: Stage, overwrite: bool = False) -> None:
-        table, inputs = stage.table, _files_of(stage.table)
+        table, inputs = stage.table, self._inputs(stage)
         if stage.kind in _SHOW_THE_BEST and not stage.settings.get("raw"):
             refined = _beside(table, names.REFINED, names.KEYPOINTS)
-            inputs += _files_of(refined)
-            table = refined if (self.root / refined).is_file() else table
+            # A picture is not drawn again for a correction that moves no point.
+            inputs += _files_of(refined) if stage.kind == "analysis" else [refined]
+            table = refined if self.has_refined(table) else table
         source = self.results(table)
         if stage.kind == "refined":
             offer_template(source.folder)
-        if stage.kind in ("refined", "analysis"):
-            inputs.append(names.CORRECTIONS)
         stage.inputs = {file: self.provenance.digest(file) for file in inputs}
         flow = self._flow(stage) if stage.kind == "refined" else None
         made = None
         with self.provenance.making(name, stage, overwrite) as staging:
             (beside := (staging / stage.table).parent).mkdir(parents=True, exist_ok=True)
-            if stage.kind in ("refined", "filter"):
-                made = _derived(source, stage, flow)
+            match stage.kind:
+                case "refined":
+                    tuned = {key: value for key, value in stage.settings.items() if key != "video"}
+                    made = refine_with(source, flow, read_corrections(source.folder), **tuned)
+                case "filter":
+                    made = products.filtered(source, stage.settings)
+                case "export":
+                    products.write_export(source, stage.settings, beside)
+                case "plots":
+                    products.write_plots(source, beside)
+                case "overlay":
+                    draw_overlay(source, self.video(), beside)
+                case "analysis":
+                    self._write_analysis(source, stage, beside / names.ANALYSIS)
+            if made:
                 made.write(staging / name)
                 stage.warnings = [*source.warnings, *stage.warnings]
-            else:
-                getattr(self, f"_write_{stage.kind}")(source, stage, beside)
         if made:
             said = list(dict.fromkeys([*stage.warnings, *made.warnings]))
             made = replace(
@@ -275,21 +306,22 @@ class Workshop:
             )
             self._tables[f"{name}/{names.KEYPOINTS}"] = made
 
+    def _inputs(self, stage: Stage) -> list[str]:
+        inputs = _files_of(stage.table)
+        if stage.kind in ("refined", "analysis"):
+            inputs.append(_corrections_of(stage.table))
+        if stage.kind == "analysis" and self.provenance.state("overlay") is not State.CURRENT:
+            inputs.append(names.OVERLAY_VIDEO)  # the report will change when that is drawn
+        return inputs
+
     def _flow(self, stage: Stage) -> np.ndarray | None:
-        """It is kept, so that a correction takes effect quickly, and without the video."""
-        results, kept = self.results(stage.table), self.provenance.stages.get(FLOW)
         if not stage.settings.get("video", True):
             return None
-        usable = (
-            kept and kept.table == stage.table and self.provenance.digests([FLOW]) == kept.files
-        )
-        if usable and self.provenance.state(FLOW) is State.CURRENT and not self._video:
-            with blaming(self.root / FLOW, "it is damaged, so delete it", MALFORMED):
-                return np.load(self.root / FLOW).reshape(*results.table.poses.shape[:2], 3)
-        from sepose.motion.jobs.footage import flow_if_possible
-
-        video = self.video()
-        flow, problem = flow_if_possible(results, video, insist=self._video is not None)
+        results = self.results(stage.table)
+        flow = None if self._video else kept_flow(self.provenance, stage.table, results)
+        if flow is not None:
+            return flow
+        flow, problem = flow_if_possible(results, self.video(), insist=self._video is not None)
         if flow is not None:
             self._keep_flow(stage.table, flow)
         elif problem:
@@ -298,66 +330,36 @@ class Workshop:
         return flow
 
     def _keep_flow(self, table: str, flow: np.ndarray) -> None:
-        stage = self.provenance.stages.get(FLOW, Stage("flow"))
+        stage = self.provenance.stages.get(names.FLOW, Stage("flow"))
         moved = {"video": str(self._video.resolve())} if self._video else stage.settings
         stage = Stage("flow", table, moved, dict(self.provenance.digests(_files_of(table))))
-        with self.provenance.making(FLOW, stage, overwrite=True) as staging:
-            (staging / FLOW).parent.mkdir()
-            np.save(staging / FLOW, flow)
-
-    def _write_export(self, source: Results, stage: Stage, folder: Path) -> None:
-        person = stage.settings.get("person")
-        table = (source if person is None else source.only(person)).table
-        export(table, [stage.settings["format"]], folder, Path(source.record["source"]).stem)
-
-    def _write_plots(self, source: Results, stage: Stage, folder: Path) -> None:
-        from sepose.motion.results.plots import plot_trajectories
-
-        plot_trajectories(source.table, folder)
-
-    def _write_overlay(self, source: Results, stage: Stage, folder: Path) -> None:
-        from sepose.motion.jobs.footage import draw_overlay
-
-        if not (video := self.video()):
-            raise InputError(f"No video was found for {source.record['source']}")
-        draw_overlay(source, video, folder)
+        with self.provenance.making(names.FLOW, stage, overwrite=True) as staging:
+            (staging / names.FLOW).parent.mkdir()
+            np.save(staging / names.FLOW, flow)
 
     def _write_analysis(self, source: Results, stage: Stage, folder: Path) -> None:
-        from sepose.motion.report.opensim import write_opensim
-        from sepose.motion.report.pages import write_report
-        from sepose.motion.report.tables import write_tables
-
-        analysis, folder = self.examine(source, stage.settings), folder / names.ANALYSIS
+        analysis, notes = self.examine(source, stage.settings), []
+        comparison = self.comparison(analysis, stage.settings)
         if not analysis.people:
             warnings.warn(f"{self.root}: there is nobody in it to analyse", stacklevel=1)
+        elif stage.settings.get("against") and not comparison:
+            notes.append("The comparison is left out, as the earlier results cannot be used.")
+        if self.provenance.is_stale("overlay"):
+            notes.append("The skeletons on the video are older than these figures.")
+        analysis = products.with_notes(analysis, notes)
         stage.warnings = list(analysis.warnings)
-        write_tables(folder, analysis)
-        write_opensim(folder, analysis)
-        facts = {"version": ANALYSIS_VERSION, "refined": source.table.marks is not None}
-        (folder / "analysis.json").write_text(
-            json.dumps(facts | asdict(analysis.options), indent=2)
-        )
         home = self.root / _beside(stage.table, names.ANALYSIS)
-        if comparison := self.comparison(analysis, stage.settings):
-            comparison.write(folder / "changes.csv")
-        write_report(folder / "report.html", analysis, comparison, home, index_above(self.root))
-
-
-def _derived(source: Results, stage: Stage, flow: np.ndarray | None) -> Results:
-    if stage.kind == "refined":
-        from sepose.motion.jobs.refinement import refine_with
-
-        tuned = {key: value for key, value in stage.settings.items() if key != "video"}
-        return refine_with(source, flow, read_corrections(source.folder), **tuned)
-    from sepose.motion.refining.filters import Smoothing
-
-    table = Smoothing(**stage.settings).apply(source.table, source.record.get("cuts", ()))
-    filters = [*source.record.get("filters", []), stage.settings]
-    return replace(source, table=table, record=source.record | {"filters": filters})
+        products.write_analysis(analysis, comparison, folder, home, index_above(self.root))
 
 
 def _beside(table: str, *parts: str) -> str:
     return PurePosixPath(table).parent.joinpath(*parts).as_posix()
+
+
+def _corrections_of(table: str) -> str:
+    """They lie beside the table that is refined."""
+    raw = takewhile(lambda part: part != names.REFINED, PurePosixPath(table).parent.parts)
+    return "/".join([*raw, names.CORRECTIONS])
 
 
 def _files_of(table: str) -> list[str]:

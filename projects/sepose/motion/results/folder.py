@@ -3,6 +3,7 @@
 import errno
 import json
 import math
+import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -19,10 +20,12 @@ VERSION = 1
 KEYPOINTS, FRAMES, RECORD, TRUST = "keypoints.csv", "frames.csv", "run.json", "trust.json"
 OVERLAY_VIDEO, OVERLAY_IMAGE, PLOTS = "overlay.mp4", "overlay.jpg", "trajectories"
 REFINED, ANALYSIS = "refined", "analysis"
+FLOW = f"{REFINED}/flow.npy"
 CORRECTIONS, PROVENANCE = "corrections.txt", "provenance.json"
 EARLIER = "earlier"  # where a replaced file goes, unless it is just as we wrote it
 LOCK = ".sepose.lock"
 FILTERED = re.compile(r"(butterworth|one_euro)_\d[\d.e+]*hz")
+_DERIVED = {"refined", "filters"}  # entries of a record
 _NUMBER = (int, float)
 _RECORD_TYPES = {
     **dict.fromkeys(("joints", "cuts", "links", "filters"), list),
@@ -34,22 +37,34 @@ _OPTION_TYPES = dict.fromkeys(("start", "end", "capture_fps"), (*_NUMBER, NoneTy
 
 
 def results_folders(path: Path) -> list[Path]:
-    """The folders of results in a batch's folder, at any depth. Anything else stands for itself."""
+    """The folders of results in a batch's folder, at any depth. Anything else stands for itself.
+
+    A link is followed if it leads out of the batch, though not to a folder that holds it.
+    """
+    entered = [path.resolve()]
 
     def within(folder: Path) -> list[Path]:
+        if folder != path and folder.is_symlink():
+            target = Path(os.path.realpath(folder))
+            if any(target.is_relative_to(seen) or seen.is_relative_to(target) for seen in entered):
+                return []
+            entered.append(target)
         if (folder / KEYPOINTS).is_file():
             return [folder]
-        children = sorted(folder.glob("[!.]*"))
-        return [found for child in children if not child.is_symlink() for found in within(child)]
+        return [found for child in sorted(folder.glob("[!.]*")) for found in within(child)]
 
     return within(path) or [path]
 
 
 def run_folder(folder: Path) -> Path:
     """The folder of raw results, for a refined or filtered one within it, or for itself."""
-    derived = folder.name == REFINED or FILTERED.fullmatch(folder.name)
-    held = any((folder.parent / name).exists() for name in (KEYPOINTS, PROVENANCE))
-    return run_folder(folder.parent) if derived and held else folder
+    if folder.name != REFINED and not FILTERED.fullmatch(folder.name):
+        return folder
+    if (folder.parent / KEYPOINTS).exists():
+        return run_folder(folder.parent)
+    # It may come from a table of another name, or be a batch's clip that happens to be called so.
+    recorded = (folder.parent / PROVENANCE).exists()
+    return folder.parent if recorded and read_record(folder).keys() & _DERIVED else folder
 
 
 def table_in(path: Path) -> Path:
@@ -81,7 +96,7 @@ def claiming(folder: Path) -> Iterator[None]:
         ) from error
     except OSError as error:
         if error.errno != errno.ENOLCK:  # some network disks have no locks at all
-            raise
+            raise InputError(f"{folder}: it cannot be written ({error.strerror})") from error
     try:
         for path in root.glob(f"{PARTIAL}*"):
             shutil.rmtree(path) if path.is_dir() else path.unlink()

@@ -3,13 +3,14 @@
 import hashlib
 import math
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 from sepose.errors import InputError
 from sepose.motion.results import folder as names
 from sepose.motion.results.foreign import is_deeplabcut, is_openpose, read_deeplabcut, read_openpose
 from sepose.motion.results.migration import open_provenance
-from sepose.motion.results.provenance import Stage, noting
+from sepose.motion.results.provenance import Provenance, Stage, noting
 from sepose.motion.results.stored import Results
 from sepose.motion.skeleton import SIDES, Skeleton, marker_name
 
@@ -32,9 +33,19 @@ def load_results(path: str | Path, *, refined: bool = False, fps: float | None =
         results.to_frame().query("keypoint == 'left_knee'")
     """
     path = Path(path)
-    return _read_foreign(path, fps) or Results.read(
-        path / names.REFINED / names.KEYPOINTS if refined else path
-    )
+    if foreign := _read_foreign(path, fps):
+        if refined:
+            raise InputError(
+                f"{path}: another tool's keypoints are raw. Give them to sepose.refine"
+            )
+        return foreign
+    results = Results.read(path / names.REFINED / names.KEYPOINTS if refined else path)
+    source = _source_of(path)
+    if source and (now := _read_foreign(source, None)) and not _is_imported(now):
+        stale = f"these results are stale, since {source.name} has changed"
+        warnings.warn(f"{path}: {stale}", stacklevel=2)
+        return replace(results, warnings=[*results.warnings, stale])
+    return results
 
 
 def as_results(path: Path, fps: float | None, overwrite: bool = False) -> Path:
@@ -42,16 +53,39 @@ def as_results(path: Path, fps: float | None, overwrite: bool = False) -> Path:
     if (results := _read_foreign(path, fps)) is None:
         return path
     folder = results.folder
-    if not (folder / names.KEYPOINTS).is_file() or not (
-        results.record.items() <= names.read_record(folder).items()
-    ):
-        stage = Stage("keypoints", settings={"fps": fps}, warnings=results.warnings)
+    if not _is_imported(results):
+        settings = {"fps": fps or _last_fps(folder)}
+        stage = Stage("keypoints", settings=settings, warnings=results.warnings)
         with (
             names.claiming(folder),
             open_provenance(folder).making("keypoints", stage, overwrite) as staging,
         ):
             results.write(staging)
     return folder
+
+
+def follow_source(path: Path, overwrite: bool = False) -> None:
+    """Import a folder's keypoints again, if they are another tool's and have changed."""
+    if source := _source_of(path):
+        as_results(source, None, overwrite)
+
+
+def _source_of(path: Path) -> Path | None:
+    folder = names.run_folder(names.table_in(path).parent.resolve())
+    if not _last_fps(folder):
+        return None
+    source = folder.parent / Path(names.read_record(folder).get("source", "")).name
+    return source if _folder_for(source) == folder and _is_foreign(source) else None
+
+
+def _last_fps(folder: Path) -> float | None:
+    stage = Provenance(folder).stages.get("keypoints")
+    return stage.settings.get("fps") if stage else None
+
+
+def _is_imported(results: Results) -> bool:
+    there = (results.folder / names.KEYPOINTS).is_file()
+    return there and results.record.items() <= names.read_record(results.folder).items()
 
 
 def sources_in(batch: Path, fps: float | None) -> dict[Path, Path]:
@@ -105,9 +139,10 @@ def _read_foreign(path: Path, fps: float | None) -> Results | None:
                 f"{path}: --fps is only for DeepLabCut CSV, in UTF-8, and OpenPose JSON"
             )
         return None
+    path = path if path.name not in ("", "..") else path.resolve()
+    fps = _last_fps(_folder_for(path)) if fps is None else fps
     if fps is None or not 0 < fps < math.inf:
         raise InputError(f"{path}: {_NO_TIMES}")
-    path = path if path.name not in ("", "..") else path.resolve()
     with noting(path.parent) as said:
         table = (read_openpose if path.is_dir() else read_deeplabcut)(path, fps)
         _warn_of_names(path, table.skeleton)

@@ -11,6 +11,7 @@ from sepose.motion.results import folder as names
 from sepose.motion.results.provenance import UNKNOWN, Provenance, Stage
 
 _SLACK = 2  # seconds, to which some disks round a file's time
+_INDEX_TITLE = b": motion analysis</title>"  # a page of that name may be anybody's
 _TABLE = (names.KEYPOINTS, names.FRAMES, names.RECORD, names.TRUST)
 _ANALYSIS = (
     r"(angles|events|summary)\.csv|report\.html|analysis\.json|person_\d+_(m\.trc|angles\.mot)"
@@ -28,7 +29,8 @@ def open_provenance(root: Path) -> Provenance:
     provenance = Provenance(root)
     if (root / names.PROVENANCE).is_file():
         return provenance
-    if (page := root / names.ANALYSIS / "index.html").is_file():
+    page = root / names.ANALYSIS / "index.html"
+    if page.is_file() and _INDEX_TITLE in page.read_bytes():
         _adopt(provenance, "index", Stage("index"), [page])
         _adopt(provenance, "summary", Stage("index"), [page.with_name("summary.csv")], page)
     with suppress(*MALFORMED):  # with a damaged record, the files that are left count as the user's
@@ -79,6 +81,11 @@ def _adopt_folder(provenance: Provenance, folder: Path) -> None:
         settings = {key: facts[key] for key in facts.keys() - {"version", "refined"}}
         stage = Stage("analysis", settings=settings, inputs=dict.fromkeys(shown))
         adopt(names.ANALYSIS, stage, matching(_ANALYSIS, facts_file.parent), facts_file)
+        # A copy has lost the times of its files, but these two can be told from what they hold.
+        if refined := provenance.stages.get((within / names.REFINED).as_posix()):
+            stage.inputs[names.CORRECTIONS] = refined.inputs[names.CORRECTIONS]
+            if not facts.get("refined"):
+                stage.inputs[shown[1]] = None
 
 
 def _applied(provenance: Provenance, applied: list[str]) -> str | None:

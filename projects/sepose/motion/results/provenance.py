@@ -8,7 +8,9 @@ be made again in the same way, and tells our files from the user's.
 import itertools
 import json
 import os
+import re
 import shutil
+import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -55,12 +57,16 @@ class Stage:
 
 
 class Provenance:
-    """The stages of a run's folder or a batch's, by name, and why any clip of a batch failed."""
+    """The stages of a run's folder or a batch's, by name.
+
+    Attributes:
+        failures: for each command on a batch, why each clip failed when it was last run.
+    """
 
     def __init__(self, root: Path) -> None:
         self.root = root
         self.stages: dict[str, Stage] = {}
-        self.failures: dict[str, str] = {}
+        self.failures: dict[str, dict[str, str]] = {}
         self._digests: dict[str, str] = {}
         self._aside: Path | None = None
         if (path := root / PROVENANCE).is_file():
@@ -69,9 +75,12 @@ class Provenance:
 
     def _read(self, stored: dict) -> None:
         if int(stored["version"]) != VERSION:
-            path = self.root / PROVENANCE
-            raise InputError(f"{path}: its version, {stored['version']}, needs a later SEPose")
-        self.failures = {clip: str(cause) for clip, cause in stored["failures"].items()}
+            file = self.root / PROVENANCE
+            raise InputError(f"{file}: its version, {stored['version']}, needs a later SEPose")
+        self.failures = {
+            command: {clip: str(cause) for clip, cause in causes.items()}
+            for command, causes in stored["failures"].items()
+        }
         self.stages = {name: Stage(**stage) for name, stage in stored["stages"].items()}
         for name, stage in self.stages.items():
             named = [*stage.inputs.keys(), *stage.files.keys(), *stage.arriving.keys()]
@@ -105,6 +114,18 @@ class Provenance:
         if not stage.arriving and all(self.digest(f) == was for f, was in stage.inputs.items()):
             return State.CURRENT
         return State.NOT_OURS if self._users_files(files) else State.STALE
+
+    def is_stale(self, name: str) -> bool:
+        return self.state(name) in (State.STALE, State.NOT_OURS)
+
+    def rests_on_stale(self, file: str) -> bool:
+        """Whether the stage that made `file` is stale, or any that led to it."""
+        files = [file]
+        for maker in filter(None, map(self.maker_of, files)):
+            if self.is_stale(maker):
+                return True
+            files += [made for made in self.stages[maker].inputs if made not in files]
+        return False
 
     def maker_of(self, file: str) -> str | None:
         return next((name for name, stage in self.stages.items() if file in stage.files), None)
@@ -235,8 +256,11 @@ def without_paths(message: object, *places: Path) -> str:
     """A message with no trace of where `places`, the install or the home folder are."""
     text = str(message)
     known = [*places, *(place.resolve() for place in places), _PACKAGE, Path.home()]
+    known.append(Path(sys.prefix))
     for place in sorted({str(p) for p in known if p.name}, key=len, reverse=True):
-        text = text.removeprefix(f"{place}: ").replace(place + os.sep, "")
+        text = re.sub(
+            rf"(?<![\w./\\-]){re.escape(place + os.sep)}", "", text.removeprefix(f"{place}: ")
+        )
         if os.path.isabs(place):
             text = text.replace(place, os.path.basename(place))
     return text

@@ -7,7 +7,8 @@ from pathlib import Path, PureWindowsPath
 from sepose.errors import InputError
 from sepose.motion.media.footage import images_in, open_footage
 from sepose.motion.media.frames import Footage
-from sepose.motion.results.folder import REFINED
+from sepose.motion.results.folder import FLOW, run_folder
+from sepose.motion.results.provenance import Provenance
 
 _NEARBY = 3  # the folder, a batch's folder, and the one that holds that
 
@@ -29,19 +30,18 @@ def _bytes_in(source: Path) -> int:
 
 
 def find_video(folder: Path, record: dict) -> Path | None:
-    """The source that `record` names: where it was, or moved together with the results."""
+    """The source that `record` names: where it was, where `refine --video` said, or nearby."""
     if not record.get("size"):  # another tool's keypoints
         return None
-    source, folder = Path(record["source"]), folder.resolve()
+    source, folder = Path(record["source"]), run_folder(folder.resolve())
     above = [folder, *folder.parents]
-    nearby = above[: _NEARBY + (folder.name == REFINED)]
     # A relative path began where `predict` ran, which is usually somewhere above its results.
     places = [base / source for base in above] + [source]
     parts = PureWindowsPath(record["source"]).parts  # either kind of slash
-    places += [base.joinpath(*parts[-depth:]) for depth in (2, 1) for base in nearby]
-    if "source_path" in record:
-        places.insert(0, Path(record["source_path"]))
-    for place in places:
+    places += [base.joinpath(*parts[-depth:]) for depth in (2, 1) for base in above[:_NEARBY]]
+    flow = Provenance(folder).stages.get(FLOW)
+    known = (flow and flow.settings.get("video"), record.get("source_path"))
+    for place in [*(Path(str(path)) for path in known if path), *places]:
         fits = place.is_dir() if record.get("source_is_folder") else place.is_file()
         if fits and record.get("source_bytes") in (None, _bytes_in(place)):
             return place

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from sepose.errors import InputError
 from sepose.motion.results import folder as names
 from sepose.motion.results.migration import open_provenance
-from sepose.motion.results.provenance import State, noting
+from sepose.motion.results.provenance import noting
 from sepose.motion.results.table import as_frame, write_table
 from sepose.motion.results.trust import Trust, read_trust, write_trust
 from sepose.motion.skeleton import Skeleton
@@ -68,11 +68,11 @@ class Results:
         path = names.table_in(path)
         record, folder = names.read_record(path.parent), path.parent.resolve()
         provenance = open_provenance(names.run_folder(folder))
-        maker = provenance.maker_of((folder / path.name).relative_to(provenance.root).as_posix())
+        file = (folder / path.name).relative_to(provenance.root).as_posix()
         with noting(names.run_folder(path.parent)) as said:
             if record.get("complete") is False:
                 warnings.warn(f"{path}: its run stopped before the end of the video", stacklevel=1)
-            if maker and provenance.state(maker) in (State.STALE, State.NOT_OURS):
+            if provenance.rests_on_stale(file):
                 cause = "the corrections or the keypoints that it came from have changed"
                 warnings.warn(f"{path}: this table is stale, since {cause}", stacklevel=1)
             written = record if path.name == names.KEYPOINTS else {}
@@ -81,7 +81,7 @@ class Results:
         if links := record.get("links"):
             table = replace(table, skeleton=Skeleton.of(table.skeleton, links))
         trust = read_trust(path.parent)
-        before = provenance.stages[maker].warnings if maker else []
+        before = provenance.stages[maker].warnings if (maker := provenance.maker_of(file)) else []
         said = list(dict.fromkeys([*before, *(trust.warnings if trust else []), *said]))
         record = {"source": path.name, "joints": list(table.skeleton), **record}
         return cls(table, path.parent, record, trust, said)

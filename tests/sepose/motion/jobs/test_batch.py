@@ -128,6 +128,7 @@ def test_an_interrupted_batch_carries_on(stage, model, tmp_path, monkeypatch, ca
     assert "made with another start" in capsys.readouterr().err
     with pytest.raises(SystemExit, match="1 of its 2 files failed"):
         predict(clips, out)
+    assert "of another file than b.mp4 now is" in capsys.readouterr().err
 
 
 def test_a_second_run_is_refused_until_the_first_has_ended(model, tmp_path):

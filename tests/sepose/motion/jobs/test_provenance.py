@@ -1,8 +1,8 @@
 """Results are never stale in silence, and the user's files are never lost."""
 
 import json
-import os
 import shutil
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -11,51 +11,19 @@ import pytest
 
 import sepose
 from sepose.cli import main
+from sepose.cli import predict as cli_predict
 from sepose.motion.media.encoder import video_writer
+from sepose.motion.media.images import write_image
 from sepose.motion.results.stored import Results
-from tests.sepose.motion.analysis.people import HEIGHT, clock, save, stepping
+from tests.sepose.motion.analysis.people import HEIGHT, save, stepping
 from tests.sepose.motion.jobs.clips import encode
+from tests.sepose.motion.jobs.studies import GREYS, TIMES, as_released, correct, edit, summary
 from tests.support import refusal, run
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*no video was found", "ignore:.* export")
-TIMES = clock(3)
-GREYS = [np.full((48, 64, 3), level, np.uint8) for level in range(40, 130, 10)]
-
-
-@pytest.fixture(autouse=True)
-def _no_plots(monkeypatch):
-    monkeypatch.setattr("sepose.motion.results.plots.plot_trajectories", lambda *_: None)
-
-
-@pytest.fixture
-def walk(tmp_path):
-    return save(tmp_path / "study/a", TIMES, stepping(TIMES), stepping(TIMES) / 2 + 900)
-
-
-@pytest.fixture
-def predict(monkeypatch):
-    def model(image, boxes):
-        return np.array([[[10, 10, 1], [50, 40, 1]]] * len(boxes))
-
-    predictor = sepose.Predictor(model, joints=["nose", "neck"], steady=False)
-    monkeypatch.setattr("sepose.cli.predict._predictor", lambda options: predictor)
-    return ("predict", "--box", 10, 10, 50, 40, "--no-overlay", "--analyse", "-o")
-
-
-def summary(folder):
-    return pd.read_csv(folder / "analysis/summary.csv", keep_default_na=False)
-
-
-def correct(folder, line):
-    (folder / "corrections.txt").write_text(line)
-
-
-def edit(table):
-    """Move the first keypoint far away, and return the table's text."""
-    frame = pd.read_csv(table)
-    frame.loc[0, "x"] = 4321
-    frame.to_csv(table, index=False)
-    return table.read_text()
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:.*no video was found", "ignore:.* export"),
+    pytest.mark.usefixtures("no_plots"),
+]
 
 
 def test_the_users_own_summary_stays(walk):
@@ -208,21 +176,6 @@ def test_a_record_cannot_name_a_file_outside_its_folder(walk):
     assert "outside its folder" in refusal(main, "refine", walk, "--overwrite")
 
 
-def as_released(folder):
-    """With no provenance, and the first format of trust.json."""
-    (folder / "provenance.json").unlink()
-    for later in ("steps.csv", "repetitions.csv", "*.c3d", "opensim*/*", "opensim*.*"):
-        for path in (folder / "analysis").glob(later):
-            path.unlink()
-    trust = json.loads((folder / "refined/trust.json").read_text())
-    for person in trust["people"]:
-        del person["warnings"]
-        person["moments"] = [{"start": 0, "end": 1, "reason": "the person is missing"}]
-    (folder / "refined/trust.json").write_text(json.dumps(trust | {"version": 1}))
-    for path in folder.rglob("*"):
-        os.utime(path, (1e9, 1e9))
-
-
 def test_a_folder_with_no_provenance_keeps_its_settings_and_its_edits(walk):
     run("refine", walk, "--max-gap", 0.1)
     run("analyse", walk, "--height", HEIGHT)
@@ -253,3 +206,131 @@ def test_the_functions_give_what_the_commands_write_and_write_nothing(walk):
         vars(sepose.load_results(walk, refined=True).table), vars(refined.table)
     )
     assert list(analysis.people) == [0]
+
+
+def test_the_functions_follow_a_trim_as_the_command_does(walk):
+    correct(walk, "trim 0-59")
+    run("analyse", walk)
+    raw = sepose.load_results(walk)
+    for refined in (sepose.refine(raw), sepose.load_results(walk, refined=True)):
+        ends = sepose.analyse(refined).summary["end"].tolist()
+        assert ends == pytest.approx([TIMES[59]] * 2, abs=1e-3)
+    assert summary(walk)["end"].tolist() == pytest.approx(ends, abs=1e-3)
+
+
+def test_the_function_refines_with_the_kept_flow_or_warns(predict, tmp_path):
+    clip, out = encode(tmp_path / "a.mp4", GREYS), tmp_path / "out"
+    run(*predict, out, clip)
+    clip.unlink()
+    assert sepose.refine(sepose.load_results(out)).trust.used_video
+    shutil.rmtree(out / "refined")
+    with pytest.warns(UserWarning, match="without optical flow"):
+        assert not sepose.refine(sepose.load_results(out)).trust.used_video
+
+
+@pytest.mark.filterwarnings("error:.*is stale")
+def test_a_filter_of_a_filter_follows_a_correction_even_from_inside(walk, monkeypatch):
+    run("refine", walk)
+    run("filter", walk / "refined", "--butterworth", 6)
+    correct(walk, "drop 1")
+    with pytest.warns(UserWarning, match="is stale"):
+        sepose.load_results(walk / "refined/butterworth_6hz")
+    monkeypatch.chdir(walk / "refined")
+    run("filter", "butterworth_6hz", "--one-euro", 1)
+    twice = sepose.load_results("butterworth_6hz/one_euro_1hz")
+    assert list(twice.tracks()) == [0]
+    assert not any("stale" in warning for warning in twice.warnings)
+    assert not (walk / "refined/provenance.json").exists()
+
+
+def test_a_refined_filter_follows_its_own_corrections_and_the_raw_table(walk):
+    run("filter", walk, "--butterworth", 6)
+    run("refine", smooth := walk / "butterworth_6hz")
+    correct(smooth, "drop 1")
+    run("convert", smooth, "--refined", "--export", "dlc")
+    assert "person_1" not in (smooth / "refined/deeplabcut.csv").read_text()
+    edit(walk / "keypoints.csv")
+    run("convert", walk, "--export", "dlc")
+    assert not any("stale" in said for said in Results.read(smooth / "refined").warnings)
+
+
+def test_imported_keypoints_follow_their_source_at_the_rate_last_given(walk):
+    run("convert", walk, "--export", "dlc")
+    source = (walk / "deeplabcut.csv").rename(walk.with_name("b.csv"))
+    run("analyse", source, "--fps", 30)
+    run("convert", walk, "--export", "dlc", "--person", 0)
+    (walk / "deeplabcut.csv").replace(source)
+    with pytest.warns(UserWarning, match="b.csv has changed"):
+        sepose.load_results(imported := walk.with_name("b_sepose"))
+    run("analyse", imported)
+    assert summary(imported)["cadence_steps_per_min"].tolist() == pytest.approx([120], abs=2)
+    run("refine", source)
+
+
+def test_a_report_says_what_could_not_be_brought_up_to_date(predict, walk, tmp_path):
+    clip, out = encode(tmp_path / "a.mp4", GREYS), tmp_path / "out"
+    run(*(word for word in predict if word != "--no-overlay"), out, clip)
+    moved = clip.rename(tmp_path / "moved.mp4")
+    correct(out, "blank 0 nose 2-4")
+    with pytest.warns(UserWarning, match="overlay.mp4 is stale. a.mp4 has moved"):
+        run("analyse", out)
+    assert "skeletons on the video are older" in summary(out)["notes"][0]
+    run("refine", out, "--video", moved)
+    assert "older" not in summary(out)["notes"][0]
+
+    run("analyse", walk, "--against", earlier := shutil.copytree(walk, tmp_path / "earlier"))
+    shutil.rmtree(earlier)
+    with pytest.warns(UserWarning, match="comparison is left out"):
+        run("analyse", walk)
+    assert "comparison is left out" in summary(walk)["notes"][0]
+    assert "comparison is left out" in (walk / "analysis/report.html").read_text("utf-8")
+    assert str(tmp_path) not in (walk / "provenance.json").read_text()
+
+
+def test_no_refine_holds_despite_corrections_and_a_batch_can_be_refined_later(predict, tmp_path):
+    (clips := tmp_path / "in").mkdir()
+    encode(clips / "a.mp4", GREYS)
+    (out := tmp_path / "out/a").mkdir(parents=True)
+    correct(out, "blank 0 nose 2-4")
+    run(*predict, out.parent, clips, "--no-refine")
+    assert not (out / "refined").exists()
+    run(*predict, out.parent, clips)
+    assert Results.read(out / "refined").trust.used_video
+
+
+def test_choosing_the_only_person_keeps_the_height(tmp_path):
+    run("analyse", save(tmp_path, TIMES, stepping(TIMES)), "--height", HEIGHT)
+    run("analyse", tmp_path, "--person", 0)
+    assert summary(tmp_path)["speed_m_per_s"][0] == pytest.approx(1, abs=0.05)
+
+
+def test_lone_tables_in_one_folder_do_not_share_their_refined_one(walk, tmp_path):
+    one, other = (shutil.copy(walk / "keypoints.csv", tmp_path / f"{name}.csv") for name in "ab")
+    run("refine", one)
+    assert "no refined/" in refusal(main, "convert", other, "--refined", "--export", "dlc")
+    correct(tmp_path, "drop 1")
+    run("analyse", one)
+    assert summary(tmp_path)["person"].tolist() == [0]
+
+
+def test_a_photo_takes_corrections_and_a_clip_may_be_called_refined(predict, tmp_path):
+    (clips := tmp_path / "in").mkdir()
+    write_image(clips / "refined.png", GREYS[0])
+    run(*predict, tmp_path / "out", clips)
+    correct(photo := tmp_path / "out/refined", "blank 0 nose")
+    run("refine", photo)
+    assert sepose.load_results(photo, refined=True).to_frame()["x"].count() == 1
+
+
+def test_a_warning_from_loading_the_model_reaches_the_summary(predict, tmp_path, monkeypatch):
+    def load(options, load=cli_predict._predictor):
+        said = f"{options.model}: the model is untrained"
+        warnings.warn_explicit(said, UserWarning, cli_predict.__file__, 1)
+        return load(options)
+
+    monkeypatch.setattr(cli_predict, "_predictor", load)
+    write_image(photo := tmp_path / "a.png", GREYS[0])
+    with pytest.warns(UserWarning, match="untrained"):
+        run(*predict, tmp_path / "out", photo, "--model", tmp_path / "golf/config.py")
+    notes = summary(tmp_path / "out")["notes"][0]
+    assert ("config.py: the model is untrained" in notes, "golf" in notes) == (True, False)

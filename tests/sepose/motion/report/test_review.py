@@ -12,8 +12,8 @@ import pytest
 
 from sepose import InputError
 from sepose.cli import main
+from sepose.motion.analysis.corrections import edits_of
 from sepose.motion.analysis.edits import EventEdit, Trim
-from sepose.motion.jobs.edits import edits_of
 from sepose.motion.jobs.review import Review, review
 from sepose.motion.jobs.workshop import Workshop
 from sepose.motion.refining.corrections import parse_corrections, read_corrections
