@@ -137,14 +137,17 @@ def of_the_view(body: Body, roll: float) -> Iterator[Doubt]:
             f"The path slopes by {abs(roll):.0f}°, which is taken as the camera's roll and undone. "
             "On a true slope, angles against the vertical are off by that much."
         )
+    turned = 1 - body.side_on.mean()
     if body.deep:
-        if body.face_on.mean() > _OFTEN:
+        if turned > _OFTEN:
             yield Doubt(
-                "From the front or the back, flexion rests on the model's sense of depth, and the "
-                "ankle has no angle."
+                f"For {turned:.0%} of the time the person is not seen from the side. The ankle "
+                "then has no angle, and flexion rests on the model's sense of depth, by which left "
+                "and right can seem 20° apart.",
+                "range_asymmetry" if turned > 0.5 else None,
             )
         return
-    if (turned := 1 - body.side_on.mean()) > _OFTEN:
+    if turned > _OFTEN:
         yield Doubt(
             f"For {turned:.0%} of the time the person is not seen from the side, and then no "
             "flexion is given, as these keypoints have no depth.",
