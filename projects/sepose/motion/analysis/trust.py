@@ -42,21 +42,24 @@ class View(NamedTuple):
     error: str  # the same, as a sentence
 
 
-# Mean errors from video against motion capture, with depth and without, as in docs/measurements.md.
-_ERRORS = {"side": (12, 13), "oblique": (8, 17), "front": (10, 17), "rear": (10, 17)}
+# The knee's and the hip's mean errors on test clips, with depth and without: docs/measurements.md.
+_ERRORS = {"side": ((12, 11), (11, 11)), "oblique": ((8, 14), (12, 20))}
+_ERRORS |= dict.fromkeys(("front", "rear"), ((11, 7), (12, 20)))
 
 
 def view_of(body: Body) -> View:
     turn = np.median(np.abs(body.turn))
     end = "front" if np.median(body.turn) > 0 else "rear"
     name = "side" if turn < OBLIQUE else "oblique" if turn < END_ON else end
-    degrees = _ERRORS[name][not body.deep]
+    knee, hip = _ERRORS[name][not body.deep]
     seen = "obliquely" if name == "oblique" else f"from the {name}"
     error = (
-        f"Seen {seen}, knee and hip flexion have erred by a mean of about {degrees}° against "
-        "motion capture. Ankles and hidden limbs may err by more, and arms by twice as much."
+        f"Seen {seen}, the knee has erred by a mean of {knee}° against motion capture, and the hip "
+        f"by {hip}°. Ankles and hidden limbs may err by more, and arms by twice as much."
     )
-    return View(name, degrees, error)
+    if name == end and not body.deep:
+        error = f"The error of angles that are seen {seen}, with no depth, has not been measured."
+    return View(name, max(knee, hip), error)
 
 
 class Doubt(NamedTuple):
@@ -197,6 +200,8 @@ def of_the_gait(
             "Left and right are often confused, so no step's figure is given by side.", _SIDED
         )
     strides = steps["stride_time_s"].dropna()
+    if strides.empty and not all(walk.sided for walk in main):
+        yield Doubt("These few steps may be a shuffle, so their figures are not given.", _GAIT)
     if len(strides) and np.ptp(np.percentile(strides, [25, 75])) > _IRREGULAR * strides.median():
         yield Doubt(
             "The strides are very uneven, so their figures are not given. Check the events "
