@@ -86,10 +86,8 @@ def examine(
     level = space.levelling(sound, roll)
     degrees, view = angles(sound.at(sound.space @ level)), trust.view_of(seen)
 
-    steps, jumps = (
-        step_table(seen, movement.passes, degrees, leg_metres),
-        summary.jump_table(movement.jumps),
-    )
+    steps = step_table(seen, movement.passes, degrees, leg_metres)
+    jumps = summary.jump_table(movement.jumps)
     free = ~_taken_by(body, movement) & (activity in (None, "repetitions"))
     repetitions = repetition_table(seen, free, degrees, leg_metres)
     main = steps[steps["pass"].isin(movement.main_numbers)]
@@ -98,9 +96,8 @@ def examine(
     found = summary.gait(main, movement.main, body.fps, view.degrees)
     if movement.gait:
         found["steps"] = summary.Estimate((steps["activity"] == movement.gait).sum())
-    found |= summary.jumping(jumps, body.fps) | summary.repeating(
-        repetitions, body.fps, view.degrees
-    )
+    found |= summary.jumping(jumps, body.fps)
+    found |= summary.repeating(repetitions, body.fps, view.degrees)
     found |= summary.ranges(body.times, degrees, extremes, view.degrees)
     figures = {name: float(estimate.value) for name, estimate in found.items()}
 
@@ -169,8 +166,10 @@ def _taken_by(body: Body, movement: Movement) -> np.ndarray:
 def _spans(
     body: Body, degrees: dict[str, np.ndarray], table: pd.DataFrame
 ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
-    """By angle, the (N, 2) times of its whole cycles in a table of steps or repetitions, and those
-    over which to take its extremes. These are the same, or the whole clip if it has no cycles."""
+    """By angle, the (N, 2) times of its whole cycles in a table of steps or repetitions.
+
+    Also those over which to take its extremes: the same, or the whole clip if it has no cycles.
+    """
     if "strike" in table:
         each = [summary.strides_of(table, side) for side in SIDES]
     else:

@@ -89,9 +89,9 @@ def find_passes(body: Body, activity: str | None = None) -> list[Pass]:
         edges = np.r_[2 * passings[0] - passings[1], passings, 2 * passings[-1] - passings[-2]]
         turn = float(np.median(body.turn[span]))
         swing = np.ptp(body.across("ankle")[span, 0] / body.leg[span])
-        found = (
-            _across(body, edges, activity, hips) if abs(turn) < END_ON or swing > _ACROSS else None
-        )
+        found = None
+        if abs(turn) < END_ON or swing > _ACROSS:
+            found = _across(body, edges, activity, hips)
         if abs(turn) > END_ON and not found:
             found = _end_on(body, edges, turn, activity, gap)
         if found and len(found.strikes) > 1:
@@ -131,16 +131,9 @@ def _across(
     ankles, heels, toes = np.moveaxis(body.velocity(np.moveaxis(feet, 2, 0), span), 0, 2)
     rears, soles = mean_of_known([ankles, heels]), np.where(np.isnan(toes), ankles, toes)
 
-    # As the ankles pass, one goes to the right of the other. Either could be the one on the floor.
     rightward = (signs[np.searchsorted(times, passings, "right")] < 0).astype(int)
-    half = max(round(_DOWN * np.median(np.diff(frames))), 1)
-    around = np.clip(frames + np.arange(-half, half + 1)[:, None], 0, len(times) - 1)
-    grounds = {way: median_of_known(soles[rightward ^ (way > 0), around, 0]) for way in (1, -1)}
     drift = float(mean_of_known(body.velocity(all_hips[span], span)[frames[0] : frames[-1] + 1, 0]))
-    heights = feet[0, rightward, frames, 1] - feet[0, 1 - rightward, frames, 1]
-    planted = [way for way, ground in grounds.items() if abs(ground) < way * (drift - ground) / 3]
-    heading = planted[0] if planted else 1 if np.nansum(heights) > 0 else -1
-    ground = grounds[heading] if abs(grounds[heading]) > _CREEP * abs(drift) else 0.0
+    heading, ground = _way_and_ground(soles[..., 0], feet[0, ..., 1], frames, rightward, drift)
     speed = heading * (drift - ground)
     # Legs that swing in the air also pass each other, but seldom for long, or as far as they go.
     on_the_spot = -heading * ground > speed / 2
@@ -175,12 +168,7 @@ def _across(
     widest = np.array([np.fmax.reduce(np.abs(lead[step]), initial=0) for step in steps])
     ends[kind][widest < SHUFFLE * np.median(widest)] = np.nan  # as before the first step
     strikes, lift_offs = ends[kind].T
-    # Every step between two passings was taken, even one whose foot was not seen to stop.
-    phases = (strikes - edges[:-1]) / np.diff(edges)
-    usual = edges[:-1] + median_of_known(phases) * np.diff(edges)
-    if (~np.isnan(strikes)).sum() > 3:
-        strikes[np.abs(strikes - usual) > _ASTRAY * np.diff(edges)] = np.nan
-    strikes[1:-1] = np.where(np.isnan(strikes), usual, strikes)[1:-1]
+    strikes = _in_time(strikes, edges)
     events = events_of(strikes, ahead, STRIKE) + events_of(lift_offs, 1 - ahead, LIFT_OFF)
     # Perspective turns a body at the picture's sides, so the path's own slant is the least.
     turn = float(np.percentile(np.abs(body.turn[span]), 10))
@@ -188,6 +176,32 @@ def _across(
     return Pass(
         kind, passings, sorted(events), turn, backward, sided, heading, -heading * ground, mixed
     )
+
+
+def _way_and_ground(
+    speeds: np.ndarray, heights: np.ndarray, frames: np.ndarray, rightward: np.ndarray, drift: float
+) -> tuple[int, float]:
+    """Which way the person goes, and the ground's velocity to the picture's right.
+
+    The feet have (2, T) `speeds` and `heights`, and the hips a `drift`. In each of the `frames`,
+    one foot goes `rightward` of the other. It is in the air if the other is still, or lower.
+    """
+    half = max(round(_DOWN * np.median(np.diff(frames))), 1)
+    around = np.clip(frames + np.arange(-half, half + 1)[:, None], 0, speeds.shape[1] - 1)
+    grounds = {way: median_of_known(speeds[rightward ^ (way > 0), around]) for way in (1, -1)}
+    planted = [way for way, ground in grounds.items() if abs(ground) < way * (drift - ground) / 3]
+    higher = np.nansum(heights[rightward, frames] - heights[1 - rightward, frames]) > 0
+    way = planted[0] if planted else 1 if higher else -1
+    return way, grounds[way] if abs(grounds[way]) > _CREEP * abs(drift) else 0.0
+
+
+def _in_time(strikes: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Every step between two passings was taken, even one whose foot was not seen to stop."""
+    lengths = np.diff(edges)
+    usual = edges[:-1] + median_of_known((strikes - edges[:-1]) / lengths) * lengths
+    astray = (np.abs(strikes - usual) > _ASTRAY * lengths) & ((~np.isnan(strikes)).sum() > 3)
+    usual[[0, -1]] = np.nan
+    return np.where(astray | np.isnan(strikes), usual, strikes)
 
 
 def _end_on(
