@@ -15,7 +15,7 @@ from pathlib import Path
 import everyday_measures
 import numpy as np
 from angles import errors_of_angles
-from motion_measures import errors_of_folder, summarise
+from motion_measures import TITLES, cells, errors_of_folder, summarise
 
 from sepose.shipped import DEFAULT_MODEL
 
@@ -61,11 +61,7 @@ def scores(batch: Path, part: str, truths: list[Path]) -> str:
         np.nanmean(np.abs(np.concatenate([clip[joint] for clip in angles])))
         for joint in ("knee", "hip")
     )
-    return (
-        f"{found['pck']:.1f} | {found['close_pck']:.1f} | {found['toes_pck']:.1f} | "
-        f"{found['acceleration_mean']:.1f} / {found['acceleration_median']:.1f} | "
-        f"{found['speed_kept']:.2f} | {knee:.1f} / {hip:.1f}"
-    )
+    return f"{cells(found)} | {knee:.1f} / {hip:.1f}"
 
 
 def main() -> None:
@@ -90,10 +86,7 @@ def main() -> None:
                 cpu_seconds(*SEPOSE, "analyse", batch, "--overwrite")
             everyday_measures.print_table({name: batch for name, batch, _ in done})
             continue
-        print(
-            "| | PCK | at half the reach | Toes | Acceleration error, mm: mean / median | "
-            f"Speed kept | Knee / hip error in 3D, ° |\n|---|{'--:|' * 6}"
-        )
+        print(f"| | {TITLES} | Knee / hip error in 3D, ° |\n|---|{'--:|' * 6}")
         for name, batch, _ in done:
             print(f"| {name} | {scores(batch, '', truths)} |")
             if (batch / truths[0].stem / "refined").is_dir():

@@ -25,6 +25,7 @@ _SIDES = ("left", "right")
 _PARTS = ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 LIMBS = [f"{side}_{part}" for side in _SIDES for part in _PARTS]
 TOES = [f"{side}_big_toe" for side in _SIDES]
+TITLES = "PCK | at half the reach | Toes | Acceleration error, mm: mean / median | Speed kept"
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,14 @@ def summarise(clips: Iterable[Errors]) -> dict[str, float]:
         "acceleration_median": float(np.median(accelerations)),
         "speed_kept": float(np.median(ratios)),
     }
+
+
+def cells(measures: dict[str, float]) -> str:
+    """A row of Markdown, under `TITLES`."""
+    return (
+        "{pck:.1f} | {close_pck:.1f} | {toes_pck:.1f} | "
+        "{acceleration_mean:.1f} / {acceleration_median:.1f} | {speed_kept:.2f}"
+    ).format(**measures)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from motion_measures import Truth, errors_of_table, summarise
+from motion_measures import TITLES, Truth, cells, errors_of_table, summarise
 from scipy.interpolate import CubicSpline
 
 from sepose.motion.jobs.footage import gather_flow
@@ -87,9 +87,9 @@ def clips(results: Path, truths: Path, ablate: bool) -> None:
         "equal speed": min(filtered, key=lambda hertz: abs(filtered[hertz]["speed_kept"] - speed)),
     }.items():
         rows[f"Butterworth, {hertz:g} Hz ({name})"] = filtered[hertz]
-    print("| | PCK | Toes | Acceleration error, mean | Median | Speed kept |\n|---|" + "--:|" * 5)
+    print(f"| | {TITLES} |\n|---|{'--:|' * 5}")
     for name, row in rows.items():
-        print("| {} | {:.1f} | {:.1f} | {:.1f} | {:.1f} | {:.2f} |".format(name, *row.values()))
+        print(f"| {name} | {cells(row)} |")
     print("CPU ms a frame: {:.2f} to decode and find flow, {:.2f} to refine\n".format(*1e3 * costs))
 
 
