@@ -11,7 +11,8 @@ from sepose.motion.results import folder as names
 from sepose.motion.results.provenance import UNKNOWN, Provenance, Stage
 
 _SLACK = 2  # seconds, to which some disks round a file's time
-_INDEX_TITLE = b": motion analysis</title>"  # a page of that name may be anybody's
+# An index.html may be anybody's. These tell the last release's and our own.
+_OUR_INDEX = re.compile(b': motion analysis</title>|name="generator" content="SEPose"')
 _TABLE = (names.KEYPOINTS, names.FRAMES, names.RECORD, names.TRUST)
 _ANALYSIS = (
     r"(angles|events|summary)\.csv|report\.html|analysis\.json|person_\d+_(m\.trc|angles\.mot)"
@@ -30,7 +31,7 @@ def open_provenance(root: Path) -> Provenance:
     if (root / names.PROVENANCE).is_file():
         return provenance
     page = root / names.ANALYSIS / "index.html"
-    if page.is_file() and _INDEX_TITLE in page.read_bytes():
+    if page.is_file() and _OUR_INDEX.search(page.read_bytes()):
         _adopt(provenance, "index", Stage("index"), [page])
         _adopt(provenance, "summary", Stage("index"), [page.with_name("summary.csv")], page)
     with suppress(*MALFORMED):  # with a damaged record, the files that are left count as the user's

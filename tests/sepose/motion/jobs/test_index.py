@@ -93,3 +93,13 @@ def test_a_released_clip_with_a_new_correction_is_listed_as_stale(walk):
     as_released(walk)
     run("analyse", other)
     assert "is stale" in summary(walk.parent)["notes"][0]
+
+
+@pytest.mark.parametrize("page", [None, "<title>study: motion analysis</title>"])
+def test_an_index_with_no_provenance_still_follows(page, walk):
+    run("analyse", walk.parent)
+    (walk.parent / "provenance.json").unlink()
+    if page:  # as released
+        (walk.parent / "analysis/index.html").write_text(page)
+    run("analyse", walk, "--person", 1)
+    assert summary(walk.parent)["person"].tolist() == [1]
