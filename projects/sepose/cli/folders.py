@@ -89,6 +89,8 @@ def for_each_folder(
         path = as_results(path, options.fps, options.overwrite)
     just_imported = path != options.results
     folders = sorted({*names.results_folders(path), *sources} - ({path} if sources else set()))
+    if before := getattr(options, "against", None):  # first, as the others are compared with it
+        folders.sort(key=lambda folder: folder.resolve() != before.resolve())
     options.several = len(folders) > 1
     if video and options.several:
         raise InputError(f"{path}: it is a batch, and --video is for one folder")

@@ -149,5 +149,8 @@ def _rows_of(folder: Path) -> list[dict[str, str]]:
         return [{"notes": "Its summary.csv has been changed, so its figures are not listed."}]
     if provenance.state(names.ANALYSIS) is not State.CURRENT:
         return [{"notes": "Its analysis is stale. Run sepose analyse."}]
+    if provenance.has_stale_comparison(names.ANALYSIS):
+        stale = "The comparison in its report is stale. Run sepose analyse."
+        rows = [row | {"notes": f"{stale} {row['notes']}".strip()} for row in rows]
     said = provenance.stages[names.ANALYSIS].warnings
     return rows or [{"notes": as_text(" ".join(["Nobody was found.", *said[:-1]]))}]

@@ -210,7 +210,9 @@ class Workshop:
             for name, stage in stages.items()
             if stage.kind in kinds
         }
-        for name in filter(self.provenance.is_stale, sorted(turns, key=turns.__getitem__)):
+        for name in sorted(turns, key=turns.__getitem__):
+            if not (self.provenance.is_stale(name) or self.provenance.has_stale_comparison(name)):
+                continue
             stage = stages[name]
             try:
                 self._make(name, Stage(stage.kind, stage.table, stage.settings))
@@ -340,6 +342,7 @@ class Workshop:
     def _write_analysis(self, source: Results, stage: Stage, folder: Path) -> None:
         analysis, notes = self.examine(source, stage.settings), []
         comparison = self.comparison(analysis, stage.settings)
+        stage.baseline = self.provenance.baseline(stage)
         if not analysis.people:
             warnings.warn(f"{self.root}: there is nobody in it to analyse", stacklevel=1)
         elif stage.settings.get("against") and not comparison:

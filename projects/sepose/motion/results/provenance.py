@@ -20,10 +20,18 @@ from pathlib import Path, PureWindowsPath
 
 from sepose.errors import MALFORMED, InputError, blaming
 from sepose.files import digest, replacing
-from sepose.motion.results.folder import EARLIER, PROVENANCE
+from sepose.motion.results.folder import (
+    ANALYSIS,
+    CORRECTIONS,
+    EARLIER,
+    KEYPOINTS,
+    PROVENANCE,
+    REFINED,
+)
 
 VERSION = 1
 UNKNOWN = "unknown"  # the digest of a file from before this record was kept
+_OF_A_BASELINE = (KEYPOINTS, CORRECTIONS, f"{REFINED}/{KEYPOINTS}", f"{ANALYSIS}/analysis.json")
 _PACKAGE = Path(__file__).parents[2]
 
 
@@ -45,6 +53,7 @@ class Stage:
     Attributes:
         table: the table that the work was asked of.
         arriving: digests of the files that were being moved in, if that was interrupted.
+        baseline: that of the results with which an analysis was compared.
     """
 
     kind: str
@@ -54,6 +63,7 @@ class Stage:
     files: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     arriving: dict[str, str] = field(default_factory=dict)
+    baseline: str = ""
 
 
 class Provenance:
@@ -117,6 +127,17 @@ class Provenance:
 
     def is_stale(self, name: str) -> bool:
         return self.state(name) in (State.STALE, State.NOT_OURS)
+
+    def baseline(self, stage: Stage) -> str:
+        """What the results that `stage` is compared with now come from, as digests."""
+        if not (against := stage.settings.get("against")):
+            return ""
+        paths = (self.root / str(against) / file for file in _OF_A_BASELINE)
+        return " ".join(_digest(path) if path.is_file() else "none" for path in paths)
+
+    def has_stale_comparison(self, name: str) -> bool:
+        stage = self.stages[name]
+        return stage.baseline != self.baseline(stage) and self.state(name) is not State.ABSENT
 
     def rests_on_stale(self, file: str) -> bool:
         """Whether the stage that made `file` is stale, or any that led to it."""

@@ -103,3 +103,16 @@ def test_an_index_with_no_provenance_still_follows(page, walk):
         (walk.parent / "analysis/index.html").write_text(page)
     run("analyse", walk, "--person", 1)
     assert summary(walk.parent)["person"].tolist() == [1]
+
+
+def test_a_comparison_follows_a_correction_of_the_earlier_results(walk):
+    before = shutil.copytree(walk, walk.with_name("before"))
+    run("analyse", walk.parent, "--against", before)
+    assert not summary(walk.parent)["notes"].str.contains("stale").any()
+    changes = (walk / "analysis/changes.csv").read_text()
+    correct(before, "blank 0 left knee")
+    run("refine", before)
+    assert "comparison in its report is stale" in summary(walk.parent)["notes"][0]
+    run("convert", walk, "--export", "dlc")
+    assert (walk / "analysis/changes.csv").read_text() != changes
+    assert not summary(walk.parent)["notes"].str.contains("stale").any()
