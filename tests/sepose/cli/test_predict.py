@@ -13,7 +13,7 @@ from PIL import Image
 from sepose import InputError, Predictor, load_model
 from sepose.cli import main
 from sepose.loading.configs import aliased_config
-from sepose.motion.inference.posing import CropModel
+from sepose.motion.inference.posing import BodyModel
 from sepose.motion.media.footage import open_footage
 from sepose.motion.media.images import write_image
 from sepose.shipped import DEFAULT_MODEL
@@ -112,14 +112,14 @@ def test_a_folder_goes_on_past_bad_files_and_turns_photos_upright(clip, tmp_path
 
 
 def test_ctrl_c_leaves_the_frames_so_far(clip, tmp_path, monkeypatch):
-    pose, calls = CropModel.__call__, iter(range(99))
+    pose, calls = BodyModel.sight, iter(range(99))
 
     def interrupted(*arguments):
         if next(calls) == 5:
             raise KeyboardInterrupt
         return pose(*arguments)
 
-    monkeypatch.setattr(CropModel, "__call__", interrupted)
+    monkeypatch.setattr(BodyModel, "sight", interrupted)
     with pytest.raises(SystemExit, match="130"):
         run("predict", clip, "-o", tmp_path, *FOLLOW, "--no-refine")
     assert 2 < len(positions(tmp_path)) < 12
