@@ -14,6 +14,7 @@ from pathlib import Path
 
 import everyday_measures
 import numpy as np
+import pandas as pd
 from angles import errors_of_angles
 from motion_measures import TITLES, cells, errors_of_folder, summarise
 
@@ -57,11 +58,9 @@ def scores(batch: Path, part: str, truths: list[Path]) -> str:
     folders = [(batch / truth.stem / part, truth) for truth in truths]
     found = summarise(errors_of_folder(*pair) for pair in folders)
     angles = [errors_of_angles(*pair) for pair in folders]
-    knee, hip = (
-        np.nanmean(np.abs(np.concatenate([clip[joint] for clip in angles])))
-        for joint in ("knee", "hip")
-    )
-    return f"{cells(found)} | {knee:.1f} / {hip:.1f}"
+    errors = [pd.Series(np.concatenate([clip[j] for clip in angles])) for j in ("knee", "hip")]
+    (knee, hip), given = (own.abs().mean() for own in errors), pd.concat(errors).notna().mean()
+    return f"{cells(found)} | {knee:.1f} / {hip:.1f} ({given:.0%})"
 
 
 def main() -> None:
@@ -86,7 +85,7 @@ def main() -> None:
                 cpu_seconds(*SEPOSE, "analyse", batch, "--overwrite")
             everyday_measures.print_table({name: batch for name, batch, _ in done})
             continue
-        print(f"| | {TITLES} | Knee / hip error in 3D, ° |\n|---|{'--:|' * 6}")
+        print(f"| | {TITLES} | Knee / hip error in 3D, ° (given) |\n|---|{'--:|' * 6}")
         for name, batch, _ in done:
             print(f"| {name} | {scores(batch, '', truths)} |")
             if (batch / truths[0].stem / "refined").is_dir():
