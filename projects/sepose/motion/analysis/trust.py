@@ -43,8 +43,8 @@ class View(NamedTuple):
 
 
 # The knee's and the hip's mean errors on test clips, with depth and without: docs/measurements.md.
-_ERRORS = {"side": ((12, 11), (11, 11)), "oblique": ((8, 14), (12, 20))}
-_ERRORS |= dict.fromkeys(("front", "rear"), ((11, 7), (12, 20)))
+_ERRORS = {"side": ((12, 9), (11, 9)), "oblique": ((7, 10), (12, 9))}
+_ERRORS |= dict.fromkeys(("front", "rear"), ((11, 7), (12, 12)))
 
 
 def view_of(body: Body) -> View:
