@@ -9,7 +9,7 @@ from safetensors.torch import save_file
 from sepose import load_model
 from sepose.files import replacing
 from sepose.loading.checkpoints import read_checkpoint
-from sepose.loading.sources import SHIPPED_WEIGHTS
+from sepose.shipped import SHIPPED_WEIGHTS
 
 if __name__ == "__main__":
     parser = ArgumentParser(description=__doc__)

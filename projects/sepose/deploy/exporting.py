@@ -115,26 +115,12 @@ def export(model: Any, output: Path, inputs: Sequence[Tensor], overwrite: bool) 
         require_free(path, overwrite)
     joints = list(model.dataset_meta["keypoint_id2name"].values())
     for path, graph in zip(paths, graphs.models.values(), strict=True):
-        _write(onnx.load_from_string(graph), {"joints": joints, **graphs.metadata}, path)
+        write_graph(onnx.load_from_string(graph), {"joints": joints, **graphs.metadata}, path)
     return f"Under ONNX Runtime, {graphs.verdict}.\nWrote {' and '.join(map(str, paths))}"
 
 
-def export_without_weights(model: Any, output: Path) -> None:
-    """Write a graph for one crop, which `open_onnx_model` fills from the model's checkpoint."""
-    facts = facts_of(model)
-    crop = torch.zeros(1, *facts.input_size[::-1], 3, dtype=torch.uint8)
-    traced = trace(KeypointGraph(model, facts), {"crops": crop}, facts.outputs, {})
-    proto = onnx.load_from_string(traced)
-    renamed = {f"model.{name}": name for name in model.state_dict()}
-    for tensor in proto.graph.initializer:
-        if tensor.name in renamed:
-            tensor.name, tensor.raw_data = renamed[tensor.name], b""
-    for node in proto.graph.node:
-        node.input[:] = [renamed.get(name, name) for name in node.input]
-    _write(proto, asdict(facts), output)
-
-
-def _write(proto: onnx.ModelProto, facts: dict, path: Path) -> None:
+def write_graph(proto: onnx.ModelProto, facts: dict, path: Path) -> None:
+    """Save it, with `facts` as its metadata."""
     stored = {"version": FORMAT_VERSION, **facts}
     onnx.helper.set_model_props(proto, {key: json.dumps(fact) for key, fact in stored.items()})
     with replacing(path) as partial:

@@ -10,7 +10,6 @@ import torch
 from mmengine.config import Config
 from mmengine.dataset import Compose, pseudo_collate
 from mmengine.registry import DefaultScope
-from mmpose.models import TopdownPoseEstimator
 from mmpose.registry import KEYPOINT_CODECS
 
 from sepose.deploy import cache
@@ -21,23 +20,15 @@ from sepose.deploy.model_facts import facts_of, has_scores
 from sepose.deploy.tracing import torch_session, trace
 from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.loading.codec_configs import gdpe_replacement, is_gaussian
-from sepose.loading.configs import (
-    aliased_config,
-    nested_dicts,
-    published_weights,
-    read_config,
-    type_name,
-)
+from sepose.loading.configs import nested_dicts, type_name
 from sepose.loading.model_checks import WARPS, prediction_warp
-from sepose.loading.models import load_model
-from sepose.loading.sources import SHIPPED_WEIGHTS, local_checkpoint
+from sepose.loading.models import load_top_down
 from sepose.models import BlazePoseHead
 from sepose.models.phased_heatmaps import phased_part
 from sepose.motion.framing import rotation
-from sepose.motion.inference.posing import BATCH_SIZE, PoseFacts, crop_model
+from sepose.motion.inference.posing import BATCH_SIZE, NetworkModel, PoseFacts, crop_model
 from sepose.motion.inference.runtimes import Session, choose_runtime, compile_for, open_crop_by_crop
 from sepose.motion.protocols import PoseModel
-from sepose.motion.skeleton import Skeleton
 
 _PLAIN_STEPS = {"LoadImage", "GetBBoxCenterScale", *WARPS, "PackPoseInputs"}
 # The cache knows when the code of these has changed, and of no other package.
@@ -45,13 +36,12 @@ _KNOWN_CODE = {"torch", "mmengine", "mmcv", "mmdet", "mmpose", "sepose"}
 _TOLERANCE = 0.05  # in crop pixels, and in score
 
 
-class PipelineModel:
+class PipelineModel(NetworkModel):
     """Runs a config's own test pipeline and `test_step`, as `inference_topdown` does."""
 
     def __init__(self, model: Any, facts: PoseFacts, record: dict) -> None:
-        self.skeleton = Skeleton.of(facts.joints, facts.links)
-        self.min_score, self.framed_by_pose = facts.min_score, facts.framed_by_pose
-        self._model, self._facts, self._record = model, facts, record
+        super().__init__(facts, record)
+        self._model = model
         with DefaultScope.overwrite_default_scope("mmpose"):
             self._pipeline = Compose(model.cfg.test_dataloader.dataset.pipeline)
 
@@ -59,7 +49,7 @@ class PipelineModel:
     def __call__(
         self, image: np.ndarray, boxes: np.ndarray, turns: np.ndarray, expected: np.ndarray
     ) -> np.ndarray:
-        poses = np.empty((len(boxes), len(self.skeleton), 3 + self._facts.sees_body))
+        poses = np.empty((len(boxes), len(self.skeleton), 3 + self.has_depth))
         for start in range(0, len(boxes), BATCH_SIZE):
             batch = range(len(boxes))[start : start + BATCH_SIZE]
             crops = pseudo_collate([self._crop(image, boxes[n], turns[n]) for n in batch])
@@ -69,25 +59,16 @@ class PipelineModel:
                 # MMPose takes keypoints back to the image as if no box were turned.
                 points = (found.keypoints[0, :, :2] - centre) @ rotation(turns[n]).T
                 poses[n, :, :3] = np.column_stack([centre + points, found.keypoint_scores[0]])
-                if self._facts.sees_body:
+                if self.has_depth:
                     zoom = result.input_scale[0] / result.input_size[0]
                     poses[n, :, 3] = found.keypoint_depths[0] * zoom
         return poses
-
-    def describe(self) -> dict:
-        return {**self._record, "subject": self._facts.subject}
 
     def _crop(self, image: np.ndarray, box: np.ndarray, turn: float) -> dict:
         person = {"img": image, "bbox": box[None].astype(np.float32), "bbox_score": np.ones(1)}
         if turn:  # MMPose's two warps turn opposite ways
             person["bbox_rotation"] = np.array([-turn if self._facts.use_udp else turn])
         return self._pipeline({**self._model.dataset_meta, **person})
-
-
-def named_config(model: str | Path) -> Config:
-    """The config that `--model` names."""
-    ours = str(model) in SHIPPED_WEIGHTS or Path(model).is_file()
-    return read_config(model if ours else aliased_config(str(model)) or model)
 
 
 def settings_of(cfg: Config) -> str:
@@ -105,17 +86,8 @@ def load_mmpose_model(
     key: str | None,
 ) -> PoseModel:
     """As `open_pose_model`. If it can be converted whole, it is, and is cached under `key`."""
-    prediction_warp(cfg)
-    source = checkpoint or published_weights(Path(cfg.filename))
-    if source is None:
-        raise InputError(f"{cfg.filename}: name its weights with --checkpoint")
-    path = local_checkpoint(source)
-    model = load_model(cfg, path, device)
-    if not isinstance(model, TopdownPoseEstimator):
-        raise InputError(f"{cfg.filename}: it is not a top-down model")
+    model, path = load_top_down(cfg, checkpoint, device)
     model.test_cfg["output_heatmaps"] = False
-    # That only fits the model to a test set with fewer joints than it has learnt.
-    model.test_cfg.pop("output_keypoint_indices", None)
     facts, place = facts_of(model), next(model.parameters()).device
     if not has_scores(cfg):
         warnings.warn(

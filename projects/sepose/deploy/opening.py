@@ -10,14 +10,14 @@ from sepose.deploy import cache
 from sepose.errors import InputError
 from sepose.extras import needing_mmpose
 from sepose.files import digest
-from sepose.loading.sources import SHIPPED_WEIGHTS, local_checkpoint
+from sepose.loading.sources import local_checkpoint
 from sepose.motion.inference.detectors import BUILT_IN, BlazeDetector, FunctionDetector
 from sepose.motion.inference.onnx_file import open_onnx_model
 from sepose.motion.inference.posing import FunctionModel, PoseFacts, crop_model
 from sepose.motion.inference.runtimes import choose_runtime, open_crop_by_crop, open_session
 from sepose.motion.protocols import Detector, FramingModel, PoseModel
 from sepose.motion.tracking.finder import Finder
-from sepose.shipped import PERSON_DETECTOR, SHIPPED, SHIPPED_GRAPHS
+from sepose.shipped import PERSON_DETECTOR, SHIPPED, SHIPPED_GRAPHS, SHIPPED_WEIGHTS
 
 _SMALL = ("auto", "blaze")  # BlazePose's detector, with DETR for crowds and without
 _JUDGE = "blaze"  # the pose model that confirms what it finds
@@ -116,8 +116,8 @@ def _open_finder(
     def open_for_crowds() -> Detector | None:
         return None if name == "blaze" else named or open_detector("detr", None, device, runtime)
 
-    judge = for_model
-    if not (isinstance(judge, FramingModel) and judge.describe()["model"] == _JUDGE):
+    judge, weights = for_model, str(SHIPPED_WEIGHTS[_JUDGE])
+    if not (isinstance(judge, FramingModel) and judge.describe()["checkpoint"] == weights):
         judge = cast(FramingModel, open_pose_model(_JUDGE, None, "cpu", "onnxruntime"))
     propose = BlazeDetector(open_session(PERSON_DETECTOR.read_bytes(), "onnxruntime"))
     record = {**(named.describe() if named else {"detector_checkpoint": None}), "detector": name}
@@ -148,7 +148,8 @@ def _open_config(
     if str(model) in SHIPPED_WEIGHTS:
         checkpoint = checkpoint or model
     if Path(model).is_file():  # only MMEngine can tell what a user's config inherits
-        from sepose.deploy.mmpose_model import named_config, settings_of
+        from sepose.deploy.mmpose_model import settings_of
+        from sepose.loading.configs import named_config
 
         settings = settings_of(cfg := named_config(model))
     # In bfloat16 the decoder must stay outside the graph, or it would round the keypoints.
@@ -157,7 +158,8 @@ def _open_config(
         if entry := cache.fetch(key):
             session = open_crop_by_crop(entry.compiled, runtime)
             return crop_model(session, PoseFacts(**entry.facts), entry.record)
-    from sepose.deploy.mmpose_model import load_mmpose_model, named_config
+    from sepose.deploy.mmpose_model import load_mmpose_model
+    from sepose.loading.configs import named_config
 
     return load_mmpose_model(cfg or named_config(model), checkpoint, device, wanted, steady, key)
 

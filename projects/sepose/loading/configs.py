@@ -15,7 +15,7 @@ from mmengine.utils import import_modules_from_strings
 
 from sepose.errors import InputError, blaming
 from sepose.extras import require_extra
-from sepose.shipped import SHIPPED
+from sepose.shipped import SHIPPED, SHIPPED_WEIGHTS
 
 MMPOSE_CONFIGS = Path(mmpose.__file__).resolve().parent / ".mim" / "configs"
 
@@ -62,6 +62,12 @@ def read_config(config: str | Path, import_modules: bool = True) -> Config:
     if import_modules and cfg.get("custom_imports"):
         _import_custom_modules(cfg)
     return cfg
+
+
+def named_config(model: str | Path) -> Config:
+    """The config that `--model` names, which may be by one of MMPose's aliases."""
+    ours = str(model) in SHIPPED_WEIGHTS or Path(model).is_file()
+    return read_config(model if ours else aliased_config(str(model)) or model)
 
 
 def _import_custom_modules(cfg: Config) -> None:
@@ -122,9 +128,12 @@ def lineage(cfg: Config) -> set[Path]:
     return {Path(name).resolve() for name in (cfg.filename, *names)}
 
 
-def published_weights(config: Path) -> str | None:
-    """The URL of the checkpoint that MMPose gives for one of its own configs."""
-    if not config.resolve().is_relative_to(MMPOSE_CONFIGS):
+def published_weights(cfg: Config) -> str | None:
+    """The checkpoint that comes with a config: a shipped model's name, or MMPose's URL."""
+    config = Path(cfg.filename).resolve()
+    if config.parent == SHIPPED and config.stem in SHIPPED_WEIGHTS:
+        return config.stem
+    if not config.is_relative_to(MMPOSE_CONFIGS):
         return None
     for model in _models(sorted(config.parent.glob("*.yml"))):
         if Path(model["Config"]).name == config.name and model.get("Weights"):

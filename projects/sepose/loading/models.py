@@ -3,16 +3,19 @@
 import copy
 import warnings
 from pathlib import Path
+from typing import Any
 
 import torch
 from mmengine.config import Config
+from mmpose.models import TopdownPoseEstimator
 from mmpose.models.pose_estimators.base import BasePoseEstimator
 
 from sepose.errors import BAD_CONFIG, InputError, blaming
 from sepose.loading.checkpoints import load_all_weights
-from sepose.loading.configs import read_config
-from sepose.loading.model_checks import check_model
-from sepose.loading.sources import SHIPPED_WEIGHTS
+from sepose.loading.configs import published_weights, read_config
+from sepose.loading.model_checks import check_model, prediction_warp
+from sepose.loading.sources import local_checkpoint
+from sepose.shipped import SHIPPED_WEIGHTS
 
 
 def load_model(
@@ -46,6 +49,21 @@ def load_model(
     )
     model.dataset_meta = meta.get("dataset_meta", model.dataset_meta)
     return model
+
+
+def load_top_down(
+    cfg: Config, checkpoint: str | Path | None, device: str | None = None
+) -> tuple[Any, Path]:
+    """The model of `--model` and `--checkpoint`, giving every joint, and its weights' file."""
+    prediction_warp(cfg)
+    if not (source := checkpoint or published_weights(cfg)):
+        raise InputError(f"{cfg.filename}: name its weights with --checkpoint")
+    model = load_model(cfg, path := local_checkpoint(source), device)
+    if not isinstance(model, TopdownPoseEstimator):
+        raise InputError(f"{cfg.filename}: it is not a top-down model")
+    # That only fits the model to a test set with fewer joints than it has learnt.
+    model.test_cfg.pop("output_keypoint_indices", None)
+    return model, path
 
 
 def _load_own_weights(model: BasePoseEstimator, cfg: Config) -> dict:

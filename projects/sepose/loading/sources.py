@@ -1,4 +1,4 @@
-"""Where weights and shipped configs lie: in the package, in a file, at a URL or on the hub."""
+"""Where weights lie: in the package, in a file, at a URL or on the hub."""
 
 import hashlib
 import pickle
@@ -13,11 +13,7 @@ from safetensors import SafetensorError, safe_open
 
 from sepose.errors import MALFORMED, InputError, blaming
 from sepose.files import digest, replacing
-from sepose.shipped import PACKAGE, SHIPPED_GRAPHS
-
-SHIPPED_WEIGHTS = {
-    name: PACKAGE / f"{name}.safetensors" for name in (*SHIPPED_GRAPHS, "athlete", "starter")
-}
+from sepose.shipped import SHIPPED_WEIGHTS
 
 HUB = "hf://"
 URL = ("http://", "https://")

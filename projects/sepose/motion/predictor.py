@@ -11,7 +11,7 @@ import numpy as np
 from sepose.errors import InputError
 from sepose.motion.media.footage import capture_rate, open_footage
 from sepose.motion.media.frames import Frame
-from sepose.motion.protocols import Detector, FramingModel, PoseModel
+from sepose.motion.protocols import Detector, PoseModel
 from sepose.motion.refining.filters import OneEuro, require_cutoff
 from sepose.motion.tracking.settings import TrackerSettings
 from sepose.motion.tracking.tracker import BoxFollower, Tracker
@@ -76,7 +76,7 @@ class BasePredictor:
         person_score: float | None = None,
     ) -> None:
         self._model, self._open_detector, self.skeleton = model, open_detector, model.skeleton
-        self.has_depth = isinstance(model, FramingModel)
+        self.has_depth = model.has_depth
         usual = None if model.framed_by_pose else DETECT_EVERY
         self._steady, self._detect_every = steady, (detect_every or usual) if steady else 1
         self._min_score = model.min_score if min_score is None else min_score

@@ -12,12 +12,14 @@ class PoseModel(Protocol):
 
     Attributes:
         skeleton: its K joints.
+        has_depth: whether it gives each a z.
         min_score: under this, on the model's own scale, a joint was not seen.
         framed_by_pose: whether it does best in a box that is fitted to the last pose and turned
             upright, and not in a detector's. No other model is given a turn.
     """
 
     skeleton: Skeleton
+    has_depth: bool
     min_score: float
     framed_by_pose: bool
 

@@ -15,8 +15,6 @@ from sepose.loading.configs import (
     type_name,
     work_dir,
 )
-from sepose.loading.sources import SHIPPED_WEIGHTS
-from sepose.shipped import SHIPPED
 from sepose.swapping.source import assignment, in_base
 
 SCHEDULE_SHARE = 0.1
@@ -76,8 +74,7 @@ def fine_tuning_lines(cfg: Config, checkpoint: str | Path | None) -> list[str]:
     length = math.ceil(loop[length_key] * SCHEDULE_SHARE)
     if checkpoint is None:
         last = f"{'epoch' if by_epoch else 'iter'}_{loop[length_key]}.pth"
-        own = published_weights(Path(cfg.filename)) or _shipped_weights(cfg)
-        checkpoint = own or Path(work_dir(cfg), last).as_posix()
+        checkpoint = published_weights(cfg) or Path(work_dir(cfg), last).as_posix()
     decay = {"type": "LinearLR", "start_factor": 1.0, "end_factor": 0.01, "end": length}
     settings: dict[str, object] = {
         "load_from": str(checkpoint),
@@ -95,8 +92,3 @@ def fine_tuning_lines(cfg: Config, checkpoint: str | Path | None) -> list[str]:
         switch = in_base(("custom_hooks", *place, "switch_epoch"))
         lines.append(assignment(switch, int(hook["switch_epoch"] * SCHEDULE_SHARE)))
     return lines
-
-
-def _shipped_weights(cfg: Config) -> str | None:
-    file = Path(cfg.filename).resolve()
-    return file.stem if file.parent == SHIPPED and file.stem in SHIPPED_WEIGHTS else None

@@ -16,14 +16,13 @@ from sepose.loading.configs import aliased_config
 from sepose.motion.inference.posing import BodyModel
 from sepose.motion.media.footage import open_footage
 from sepose.motion.media.images import write_image
-from sepose.shipped import DEFAULT_MODEL
 from sepose.synthetic import walk
 from sepose.synthetic.figure import walking
 from tests.forking import forked
 from tests.sepose.motion.jobs.clips import BOX, PHOTO, encode, panned
 from tests.support import enliven, real_data, refusal, run
 
-FOLLOW = ("--box", *BOX, "--min-score", 0)
+FOLLOW = ("--model", "blaze", "--box", *BOX, "--min-score", 0)
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +53,7 @@ def test_a_video_gives_every_file_and_python_gives_the_same(clip, tmp_path, caps
     assert ",".join(rows_of(tmp_path)[0]) == "frame,time,person,keypoint,x,y,score,z"
     raw, joints = positions(tmp_path), [row["keypoint"] for row in rows_of(tmp_path)]
     assert np.nanmedian(raw[-1] - raw[0], 0) == pytest.approx([16.5, 0], abs=1.5)
-    streamed = list(Predictor(min_score=0).stream(clip, box=BOX, one_euro=1))
+    streamed = list(Predictor("blaze", min_score=0).stream(clip, box=BOX, one_euro=1))
     np.testing.assert_allclose([frame.people[0].keypoints for frame in streamed], raw, atol=1e-3)
     assert 0 < np.nanmedian(raw[-1, :, 0] - streamed[-1].people[0].filtered[:, 0]) < 8
     assert 0 < np.nanmedian(np.abs(positions(tmp_path / "butterworth_6hz") - raw)) < 1
@@ -68,7 +67,7 @@ def test_a_video_gives_every_file_and_python_gives_the_same(clip, tmp_path, caps
     assert times == pytest.approx(np.arange(12) / 30, abs=1e-4)
     record = json.loads((tmp_path / "run.json").read_text())
     assert (record["version"], record["frames"], record["complete"]) == (1, 12, True)
-    assert record["checkpoint"].startswith(f"{DEFAULT_MODEL}.safetensors (")
+    assert record["checkpoint"].startswith("blaze.safetensors (")
 
     assert "earlier results" in refusal(main, "predict", clip, "-o", tmp_path, *FOLLOW)
     (tmp_path / "notes.txt").touch()
@@ -145,7 +144,8 @@ def test_memory_is_flat(tmp_path):
     script = """
 import resource, sepose.cli
 for count in (15, 150):
-    sepose.cli.main(f"predict {count}.mp4 -o {count} --box 300 90 700 480 --min-score 0".split())
+    flags = "--model blaze --box 300 90 700 480 --min-score 0"
+    sepose.cli.main(f"predict {count}.mp4 -o {count} {flags}".split())
     print("peak", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
     # A new interpreter would not do: on Linux its peak starts at that of the process that ran it.
@@ -180,7 +180,7 @@ def test_bfloat16_and_steadying_leave_keypoints_near_mmposes():
 def test_a_scene_with_nobody_gives_no_people(tmp_path):
     backdrop = cv2.GaussianBlur(PHOTO[:24].repeat(8, 0), (0, 0), 3)
     with pytest.warns(UserWarning, match="nobody was found"):
-        run("predict", encode(tmp_path / "a.mp4", [backdrop] * 3), "-o", tmp_path)
+        run("predict", encode(tmp_path / "a.mp4", [backdrop] * 3), "-o", tmp_path, *FOLLOW[:2])
     assert rows_of(tmp_path) == []
     assert len((tmp_path / "frames.csv").read_text().splitlines()) == 4
 
@@ -189,7 +189,7 @@ def test_real_people_keep_their_numbers_and_go_at_a_cut():
     frames = open_footage(real_data("video") / "lab_two_people.mp4", end=0.1).frames
     images = [frame.image for frame in frames]
     pairs = [(n / 60, image) for n, image in enumerate([*images, np.full_like(images[0], 128)])]
-    *before, after = (sorted(frame.people) for frame in Predictor().stream(pairs))
+    *before, after = (sorted(frame.people) for frame in Predictor("blaze").stream(pairs))
     assert all(people[:2] == [0, 1] for people in before)
     assert after == []
 
@@ -215,7 +215,7 @@ def test_bad_flags_are_explained_and_nothing_is_written(flags, cause, clip, tmp_
 
 
 def test_a_cameras_frames_are_checked():
-    predictor = Predictor()
+    predictor = Predictor("blaze")
     for frames, cause in (
         ([PHOTO], "pairs"),
         ([(0, PHOTO / 255)], "8-bit"),

@@ -55,7 +55,7 @@ def test_a_change_to_a_base_config_or_to_the_weights_converts_again(folder, tmp_
     torch.save(state, weights)
     first = posed(open_pose_model(config, weights, runtime="onnxruntime"))
     with monkeypatch.context() as patch:
-        patch.delattr(mmpose_model, "load_model")
+        patch.delattr(mmpose_model, "load_top_down")
         assert np.array_equal(posed(open_pose_model(config, weights, runtime="onnxruntime")), first)
     base.write_text(base.read_text().replace("0.3", "0.4"))
     assert open_pose_model(config, weights, runtime="onnxruntime").min_score == 0.4

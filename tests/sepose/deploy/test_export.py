@@ -52,7 +52,7 @@ def test_the_documented_use_needs_no_torch_and_gives_mmposes_keypoints(tmp_path,
         r"```python\n(.*?)```", (ROOT / "docs/models.md").read_text(), re.DOTALL
     )
     example = re.sub(r"(?m)^(x1, y1, x2, y2) = .*", rf"\1 = {tuple(BOX)}", example)
-    check = "import sys; assert 'torch' not in sys.modules; print(points.tolist())"
+    check = "import sys; assert 'torch' not in sys.modules and not _; print(points.tolist())"
     points = json.loads(python("-c", example + check, cwd=tmp_path).splitlines()[-1])
     (expected,) = inference_topdown(load_model("starter"), PHOTO, [BOX])
     assert np.median(np.abs(points - expected.pred_instances.keypoints[0])) < 0.05
@@ -61,7 +61,7 @@ def test_the_documented_use_needs_no_torch_and_gives_mmposes_keypoints(tmp_path,
         for model in (tmp_path / "model.onnx", "starter")
     )
     assert np.median(np.abs(exported - stock)) < 1e-2
-    assert open_pose_model(tmp_path / "model.onnx").links == list(LSP_LINKS)
+    assert open_pose_model(tmp_path / "model.onnx").skeleton.links == LSP_LINKS
     again = ("export", "starter", "starter", "-o", tmp_path / "model.onnx")
     assert "exists already" in refusal(main, *again)
 

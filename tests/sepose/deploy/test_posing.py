@@ -113,7 +113,7 @@ def write_onnx(path, outputs=("keypoints", "scores"), **facts):
 
 
 @pytest.mark.parametrize("runtime", ["onnxruntime", "openvino"])
-def test_onnx_files_of_both_versions_run(runtime, tmp_path):
+def test_onnx_files_of_earlier_versions_run(runtime, tmp_path):
     first = open_pose_model(write_onnx(tmp_path / "première.ONNX"), runtime=runtime)
     assert (list(first.skeleton.links), first.min_score, first.framed_by_pose) == (
         [(0, 1)],
@@ -133,7 +133,7 @@ def test_unusable_onnx_files_are_named(tmp_path):
         (tmp_path / "none.onnx", "no such"),
         (tmp_path / "cut.onnx", "damaged"),
         (write_onnx(tmp_path / "b.onnx", ["features"]), "not a 2D pose model"),
-        (write_onnx(tmp_path / "c.onnx", version=3), "later SEPose"),
+        (write_onnx(tmp_path / "c.onnx", version=4), "later SEPose"),
         (write_onnx(tmp_path / "d.onnx", joints=["nose"]), "2 joints"),
     ):
         with pytest.raises(InputError, match=f"{path.name}: .*{cause}"):

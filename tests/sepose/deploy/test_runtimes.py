@@ -7,7 +7,7 @@ import torch
 from mmdet.models import ResNet
 from mmpose.apis import inference_topdown
 
-from sepose import InputError, Predictor, load_model
+from sepose import InputError, load_model
 from sepose.deploy import accelerating, mmpose_model
 from sepose.deploy.opening import open_pose_model
 from sepose.deploy.tracing import trace
@@ -73,9 +73,11 @@ for runtime in ("onnxruntime", "openvino"):
 def test_a_model_that_no_runtime_can_take_stays_in_torch_unless_one_was_named(monkeypatch):
     monkeypatch.setattr(accelerating, "_HEAD_STEPS", {})
     with pytest.warns(UserWarning, match="PyTorch runs it instead"):
-        assert Predictor(steady=False, device="cpu").describe(detecting=False)["runtime"] == "torch"
+        assert (
+            open_pose_model("starter", None, "cpu", steady=False).describe()["runtime"] == "torch"
+        )
     with pytest.raises(InputError, match="cannot run SteadyHead"):
-        Predictor(steady=False, device="cpu", runtime="onnxruntime")
+        open_pose_model("starter", None, "cpu", "onnxruntime", steady=False)
 
 
 @pytest.mark.parametrize("runtime", ["onnxruntime", "openvino"])
@@ -93,7 +95,7 @@ def test_a_runtime_that_gives_other_results_is_refused(monkeypatch):
 
     monkeypatch.setattr(accelerating, "open_session", mirrored)
     with pytest.raises(InputError, match="differ from PyTorch's"):
-        Predictor(steady=False, device="cpu", runtime="onnxruntime")
+        open_pose_model("starter", None, "cpu", "onnxruntime", steady=False)
 
 
 def test_a_whole_graph_that_gives_other_results_is_refused(tmp_path, monkeypatch):
@@ -104,7 +106,7 @@ def test_a_whole_graph_that_gives_other_results_is_refused(tmp_path, monkeypatch
     monkeypatch.setenv("SEPOSE_CACHE", str(tmp_path))
     monkeypatch.setattr(mmpose_model, "open_crop_by_crop", mirrored)
     with pytest.raises(InputError, match="differ from PyTorch's"):
-        Predictor(device="cpu", runtime="onnxruntime")
+        open_pose_model("starter", None, "cpu", "onnxruntime")
     assert not list(tmp_path.iterdir())
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import onnx
+import pandas as pd
 import pytest
 from mmpose.apis import inference_topdown
 
@@ -10,8 +11,10 @@ from sepose.deploy.exporting import export, rendered_crops
 from sepose.deploy.model_facts import facts_of
 from sepose.deploy.opening import open_pose_model
 from sepose.motion.inference.onnx_file import _facts_in
+from sepose.motion.media.images import write_image
 from sepose.shipped import SHIPPED_GRAPHS
 from sepose.synthetic.walk import render_walk
+from tests.support import run
 
 IMAGE, BOX = render_walk(2.2)[0], np.array([430.0, 60, 730, 390])
 
@@ -42,5 +45,12 @@ def test_an_export_and_every_runtime_keep_the_depths(tmp_path):
     for model, runtime in ((tmp_path / "blaze.onnx", "openvino"), ("blaze", "torch")):
         pose = posed(open_pose_model(model, device="cpu", runtime=runtime))
         np.testing.assert_allclose(pose, shipped, atol=0.02)
-    piped = posed(open_pose_model("blaze", device="cpu", runtime="torch", steady=False))
-    assert (np.median(np.abs(piped - shipped), 0) < 2).all()
+
+
+def test_mmposes_own_pipeline_gives_the_depths_to_the_table(tmp_path):
+    write_image(tmp_path / "a.png", IMAGE)
+    flags = ("--model", "blaze", "--runtime", "torch", "--no-steady", "--no-overlay")
+    run("predict", tmp_path / "a.png", "-o", tmp_path, "--box", *BOX, *flags)
+    piped = pd.read_csv(tmp_path / "keypoints.csv")[["x", "y", "score", "z"]].to_numpy()
+    shipped = posed(open_pose_model("blaze", device="cpu"))
+    assert (np.nanmedian(np.abs(piped - shipped), 0) < 2).all()

@@ -7,10 +7,9 @@ from mmpose.apis import inference_topdown
 from safetensors import safe_open
 
 from sepose import Predictor, load_model
-from sepose.loading.sources import SHIPPED_WEIGHTS
 from sepose.motion.framing import rotation
 from sepose.motion.skeleton import ATHLETE_JOINTS, LSP_JOINTS
-from sepose.shipped import PACKAGE
+from sepose.shipped import PACKAGE, SHIPPED_WEIGHTS
 from sepose.synthetic.coco import COCO_JOINTS, render_photo
 from sepose.synthetic.walk import CAMERA, render_walk
 from tests.support import run

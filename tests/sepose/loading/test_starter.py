@@ -4,8 +4,8 @@ from safetensors import safe_open
 
 from sepose import load_model
 from sepose.datasets.lsp import LSPDataset
-from sepose.loading.sources import SHIPPED_WEIGHTS
 from sepose.motion.skeleton import LSP_JOINTS as JOINTS
+from sepose.shipped import SHIPPED_WEIGHTS
 from sepose.synthetic.coco import COCO_JOINTS, render_photo
 from tests.support import real_data
 

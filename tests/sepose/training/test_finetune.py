@@ -76,9 +76,10 @@ def test_a_new_skeleton_is_learnt_and_then_runs_and_trains_on(
 
 
 @pytest.mark.filterwarnings("ignore:.*few to learn from")
-def test_athlete_keeps_its_joints_and_its_backbone(labels, coco, tmp_path):
+def test_athlete_keeps_its_joints_and_its_backbone(labels, coco, tmp_path, capsys):
     (tmp_path / "a/.finetuning.partial/training").mkdir(parents=True)  # as a killed run leaves
     run(*command(labels, coco, tmp_path / "a", "--keep-joints", "--steps", 1))
+    assert "athlete is for research only" in capsys.readouterr().out
     written = [
         "config.py",
         "held_back.json",

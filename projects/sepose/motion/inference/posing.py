@@ -49,22 +49,32 @@ class PoseFacts:
         require_choice("crop_kernel", self.crop_kernel, KERNELS)
 
     @property
+    def skeleton(self) -> Skeleton:
+        return Skeleton.of(self.joints, self.links)
+
+    @property
     def outputs(self) -> tuple[str, ...]:
         return OUTPUTS + BODY_OUTPUTS * self.sees_body
 
 
-class CropModel:
-    """Crops each box, and takes the keypoints of a `KeypointGraph` back to the image.
+class NetworkModel:
+    """The part of a `PoseModel` that follows from a network's facts and its run's `record`."""
 
-    Args:
-        network: that graph, in any runtime.
-        record: what `describe` gives.
-    """
+    def __init__(self, facts: PoseFacts, record: dict) -> None:
+        self.skeleton, self.has_depth = facts.skeleton, facts.sees_body
+        self.min_score, self.framed_by_pose = facts.min_score, facts.framed_by_pose
+        self._facts, self._record = facts, record
+
+    def describe(self) -> dict:
+        return {**self._record, "subject": self._facts.subject}
+
+
+class CropModel(NetworkModel):
+    """Crops each box for a `KeypointGraph` in any runtime, and takes its keypoints to the image."""
 
     def __init__(self, network: Session, facts: PoseFacts, record: dict) -> None:
-        self.skeleton = Skeleton.of(facts.joints, facts.links)
-        self.min_score, self.framed_by_pose = facts.min_score, facts.framed_by_pose
-        self._network, self._facts, self._record = network, facts, record
+        super().__init__(facts, record)
+        self._network = network
         self._size = np.array(facts.input_size)
         self._span = self._size - facts.use_udp
 
@@ -74,9 +84,6 @@ class CropModel:
         if not len(boxes):
             return np.empty((0, len(self.skeleton), 3))
         return np.dstack(self._outputs(image, boxes, turns, expected))
-
-    def describe(self) -> dict:
-        return {**self._record, "subject": self._facts.subject}
 
     def _outputs(self, image: np.ndarray, *people: np.ndarray) -> list[np.ndarray]:
         """The network's outputs for boxes, turns and expected joints, in the image's pixels."""
@@ -140,7 +147,7 @@ def crop_model(network: Session, facts: PoseFacts, record: dict) -> CropModel:
 class FunctionModel:
     """A user's `function(image, boxes)`, which gives (N, K, 3) x, y and score."""
 
-    min_score, framed_by_pose = MIN_SCORE, False
+    min_score, framed_by_pose, has_depth = MIN_SCORE, False, False
 
     def __init__(
         self,

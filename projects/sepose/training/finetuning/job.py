@@ -7,22 +7,18 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from mmengine.config import Config
 
-from sepose.deploy.mmpose_model import named_config
 from sepose.deploy.model_facts import facts_of
 from sepose.engine.cpu import reuse_freed_memory
 from sepose.errors import InputError
 from sepose.files import command_line, require_free
-from sepose.loading.configs import lineage, published_weights, read_config
-from sepose.loading.model_checks import prediction_warp
-from sepose.loading.models import load_model
-from sepose.loading.sources import SHIPPED_WEIGHTS
+from sepose.loading.configs import lineage, named_config, read_config
+from sepose.loading.models import load_top_down
 from sepose.motion.results.folder import claiming
-from sepose.motion.skeleton import Skeleton
+from sepose.shipped import RESEARCH_ONLY, SHIPPED_WEIGHTS
 from sepose.training.data_checks import check_images
 from sepose.training.finetuning.people import gather, hold_back, write_coco
 from sepose.training.finetuning.recipe import CONFIG, HELD_BACK, TRAIN, WEIGHTS, Recipe, config_text
@@ -82,10 +78,12 @@ def _finetune(request: Request, cfg: Config) -> None:
     kind, everybody = gather(request.labels, request.images, request.category)
     learning, held = hold_back(everybody, request.held_back)
     check_images({str(person.image) for person in everybody})
-    start = _load_start(request, cfg)
+    reuse_freed_memory()
+    start, file = load_top_down(cfg, request.checkpoint)
+    start.cfg = cfg  # as it was before MMPose built the model from it
     facts = facts_of(start)
     labelled = np.any([person.points[:, 2] > 0 for person in learning], axis=0)
-    old = Skeleton.of(facts.joints, facts.links)
+    old = facts.skeleton
     transfer = plan_transfer(kind.skeleton, labelled, old, request.keep_joints)
     if unused := [kind.skeleton[place] for place in np.flatnonzero(~labelled)]:
         warnings.warn(f"no image to learn from labels {', '.join(unused)}", stacklevel=1)
@@ -96,6 +94,11 @@ def _finetune(request: Request, cfg: Config) -> None:
     subject = request.subject or guess
     whole = subject != facts.subject if request.train_backbone is None else request.train_backbone
     print(_plan(transfer, subject, whole, len(learning), len(held)))
+    if file in map(SHIPPED_WEIGHTS.get, RESEARCH_ONLY):
+        print(
+            f"Terms: {file.stem} is for research only, and so is what you make from it. For any "
+            "other use, start from --model blaze"
+        )
     if len(learning) < _FEW:
         warnings.warn(f"{len(learning)} people are few to learn from. Label 100", stacklevel=1)
     if subject == "person" and _boxes_bound_few_joints(learning):
@@ -148,18 +151,6 @@ def _check_output(request: Request, cfg: Config) -> None:
         if path.resolve() in inputs:
             raise InputError(f"{path}: the results would replace it. Choose another folder with -o")
         require_free(path, request.overwrite)
-
-
-def _load_start(request: Request, cfg: Config) -> Any:
-    reuse_freed_memory()
-    prediction_warp(cfg)
-    shipped = request.model if request.model in SHIPPED_WEIGHTS else None
-    if not (source := request.checkpoint or shipped or published_weights(Path(cfg.filename))):
-        raise InputError(f"{cfg.filename}: name its weights with --checkpoint")
-    model = load_model(cfg, source)
-    model.test_cfg.pop("output_keypoint_indices", None)
-    model.cfg = cfg  # as it was before MMPose built the model from it
-    return model
 
 
 def _plan(transfer: Transfer, subject: str, whole: bool, learning: int, held: int) -> str:

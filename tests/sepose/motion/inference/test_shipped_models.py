@@ -6,7 +6,7 @@ import pytest
 from safetensors import safe_open
 
 from sepose import Predictor
-from sepose.deploy.opening import open_pose_model
+from sepose.deploy.opening import open_detector, open_pose_model
 from sepose.motion.framing import box_of_axis, rotation
 from sepose.motion.skeleton import ATHLETE_JOINTS
 from sepose.shipped import SHIPPED_GRAPHS
@@ -70,6 +70,11 @@ def test_scores_are_low_outside_the_frame_and_where_nobody_is(model):
     assert scores[feet].max() < model.min_score < scores[[8, 9]].min()
     pose, _, presence = sighted(model, IMAGE, BOX + np.array([300, 0, 300, 0]))
     assert max(presence, pose[:, 2].max()) < model.min_score
+
+
+def test_the_default_detector_shares_a_blaze_that_is_open_already(model):
+    is_shared = open_detector(for_model=model)._judge is model
+    assert is_shared == model.describe()["model"].endswith("blaze.py")
 
 
 def test_the_default_predictor_gives_depths_and_an_unchanged_frame_an_unchanged_pose():
