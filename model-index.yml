@@ -1,7 +1,9 @@
-# The papers' models and the steady ones. Time and memory are given only where they were measured,
-# on a CPU that other work shared at times.
+# The shipped models, the papers' and the steady ones. Time and memory are given only where they
+# were measured, on a CPU that other work shared at times.
 # Accuracies are in docs/measurements.md, with their methods.
 Collections:
+  - Name: BlazePose
+    README: docs/models.md
   - Name: Shift Equivariant Pose Network
     README: docs/method.md
   - Name: Steady models
@@ -10,6 +12,22 @@ Collections:
     README: docs/egostan.md
 
 Models:
+  - Name: blaze-heavy
+    In Collection: BlazePose
+    Config: configs/blaze-heavy.py
+    Metadata:
+      Training Data: Google's own
+  - Name: blaze
+    In Collection: BlazePose
+    Config: configs/blaze.py
+    Metadata:
+      Training Data: Google's own
+  - Name: athlete
+    In Collection: BlazePose
+    Config: configs/athlete.py
+    Metadata:
+      Training Data: [LSP Extended, COCO]
+      Training Time: About 1 hour on one core of an Intel Xeon, with configs/athlete_recipe.py
   - Name: demo_sepose
     In Collection: Shift Equivariant Pose Network
     Config: configs/demo_sepose.py
@@ -42,12 +60,6 @@ Models:
     Config: configs/sepose_res50_mpii.py
     Metadata:
       Training Data: MPII
-  - Name: athlete
-    In Collection: Steady models
-    Config: configs/athlete.py
-    Metadata:
-      Training Data: [LSP Extended, COCO]
-      Training Time: About 1 hour on one core of an Intel Xeon, with configs/athlete_recipe.py
   - Name: starter
     In Collection: Steady models
     Config: configs/starter.py

@@ -1,5 +1,6 @@
 from mmengine import load
 
+from sepose.shipped import SHIPPED_WEIGHTS
 from tests.support import ROOT
 
 
@@ -12,4 +13,4 @@ def test_the_index_names_real_files_and_every_config_of_its_collections():
         assert (ROOT / collections[model["In Collection"]]).is_file()
     families = ("sepose", "steady", "egostan", "demo")
     shipped = {file.stem for family in families for file in ROOT.glob(f"configs/{family}_*.py")}
-    assert shipped <= {model["Name"] for model in index["Models"]}
+    assert {*shipped, *SHIPPED_WEIGHTS} <= {model["Name"] for model in index["Models"]}

@@ -13,7 +13,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--images", type=Path, metavar="DIR", help="their folder (default: that of the labels)")
     add("-o", "--output", type=Path, default=Path("finetuned"), metavar="DIR", help="for the model")
     add("--check", action="store_true", help="only check the labels, and picture a few")
-    add("--model", default=Request.model, help="the top-down model to start from (%(default)s)")
+    add(
+        "--model",
+        default=Request.model,
+        help="the top-down model to start from. The default, %(default)s, learns best, but it and "
+        "the result are for research only. For any other use, give blaze (Apache-2.0)",
+    )
     add("--checkpoint", help="its weights, unless they are shipped or published")
     add("--keep-joints", action="store_true", help="keep the model's joints that you did not label")
     add("--category", metavar="NAME", help="which skeleton to learn, if the labels have several")
