@@ -88,6 +88,11 @@ Models:
       Training Data: Synthetic
       Training Time: 9.5 minutes on one core of an AMD EPYC
       Training Memory (GB): 0.7
+  - Name: egostan_thin
+    In Collection: Ego-STAN
+    Config: configs/egostan_thin.py
+    Metadata:
+      Training Data: Synthetic
   - Name: egostan_hrnet_h36m_2d
     In Collection: Ego-STAN
     Config: configs/egostan_hrnet_h36m_2d.py

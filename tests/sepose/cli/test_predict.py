@@ -22,7 +22,8 @@ from tests.forking import forked
 from tests.sepose.motion.jobs.clips import BOX, PHOTO, encode, panned
 from tests.support import enliven, real_data, refusal, run
 
-FOLLOW = ("--model", "blaze", "--box", *BOX, "--min-score", 0)
+LIGHT = ("--model", "blaze")
+FOLLOW = (*LIGHT, "--box", *BOX, "--min-score", 0)
 
 
 @pytest.fixture(scope="module")
@@ -180,7 +181,7 @@ def test_bfloat16_and_steadying_leave_keypoints_near_mmposes():
 def test_a_scene_with_nobody_gives_no_people(tmp_path):
     backdrop = cv2.GaussianBlur(PHOTO[:24].repeat(8, 0), (0, 0), 3)
     with pytest.warns(UserWarning, match="nobody was found"):
-        run("predict", encode(tmp_path / "a.mp4", [backdrop] * 3), "-o", tmp_path, *FOLLOW[:2])
+        run("predict", encode(tmp_path / "a.mp4", [backdrop] * 3), "-o", tmp_path, *LIGHT)
     assert rows_of(tmp_path) == []
     assert len((tmp_path / "frames.csv").read_text().splitlines()) == 4
 
@@ -210,7 +211,7 @@ def test_real_people_keep_their_numbers_and_go_at_a_cut():
     ],
 )
 def test_bad_flags_are_explained_and_nothing_is_written(flags, cause, clip, tmp_path):
-    assert cause in refusal(main, "predict", clip, "-o", tmp_path / "out", *flags)
+    assert cause in refusal(main, "predict", clip, "-o", tmp_path / "out", *LIGHT, *flags)
     assert not (tmp_path / "out").exists()
 
 

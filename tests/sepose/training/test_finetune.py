@@ -162,6 +162,16 @@ def test_what_the_boxes_hold(name, joints, subject):
     assert likely_subject(kind, transfer, "person") == subject
 
 
+@pytest.mark.filterwarnings("ignore:.*few to learn from")
+def test_a_start_from_blaze_has_no_terms_and_gives_a_model(labels, coco, tmp_path, capsys):
+    run(*command(labels, coco, tmp_path, "--model", "blaze", "--steps", 1))
+    assert "research" not in capsys.readouterr().out
+    old = pose(load_model("blaze"), coco)[ATHLETE_JOINTS.index("right_ankle")]
+    new = pose(load_model(tmp_path / "config.py", tmp_path / "model.pth"), coco)
+    assert new.shape == (len(NAMES), 2)
+    assert np.linalg.norm(new[0] - old) < 5
+
+
 def test_blaze_learns_with_its_maps_and_without_its_regressor():
     start = load_model("blaze", device="cpu")
     pupil = without_regressor(start)
