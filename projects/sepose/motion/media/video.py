@@ -143,15 +143,11 @@ def _decode(path: Path, fps: float, start: float, end: float) -> Iterator[Frame]
 
         def wanted() -> Iterator[tuple[tuple[int, float, float], Any]]:
             # A broadcast may change its pixels' shape along with their number.
-            shapes = {
-                (
-                    stream.codec_context.width,
-                    stream.codec_context.height,
-                ): stream.sample_aspect_ratio
-            }
+            codec = stream.codec_context
+            shapes = {(codec.width, codec.height): stream.sample_aspect_ratio}
             for number, (time, frame) in enumerate(_timed(path, container, stream, fps, end)):
-                size, coded = (frame.width, frame.height), stream.codec_context.sample_aspect_ratio
-                shape = float(shapes.setdefault(size, coded) or 1)
+                size = frame.width, frame.height
+                shape = float(shapes.setdefault(size, codec.sample_aspect_ratio) or 1)
                 if time >= start - SLACK:
                     yield (number, time, shape), frame
                 elif number == 0:  # so that a part has the pixels of the whole

@@ -37,9 +37,8 @@ class Axis:
         return cls(low - slack, high + slack, top, bottom)
 
     def y(self, degrees: np.ndarray) -> np.ndarray:
-        return self.bottom + (degrees - self.low) / (self.high - self.low) * (
-            self.top - self.bottom
-        )
+        share = (degrees - self.low) / (self.high - self.low)
+        return self.bottom + share * (self.top - self.bottom)
 
     @property
     def ticks(self) -> list[tuple[int, float]]:
@@ -139,13 +138,8 @@ def _lasting(
 ) -> Iterator[tuple[str, str, int, int, str]]:
     """Each bar's lane, style, first and last place, and label."""
     for span in subject.spans:
-        yield (
-            "tracking",
-            span.kind,
-            span.first,
-            span.last,
-            f"{span.kind.capitalize()}: {span.reason}",
-        )
+        label = f"{span.kind.capitalize()}: {span.reason}"
+        yield "tracking", span.kind, span.first, span.last, label
     for side in SIDES:
         own = [(place, kind) for place, foot, kind in events if foot == side]
         for (first, began), (last, ended) in itertools.pairwise(own):

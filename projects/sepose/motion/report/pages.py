@@ -86,11 +86,9 @@ class Page:
         """The notes as this page's reader should have them."""
         if not self.sharing:
             return list(notes)
-        recordings = [
-            self.analysis,
-            *([self.comparison.before.analysis] if self.comparison else []),
-        ]
-        told = (_for_a_client(note, [a.results.record for a in recordings]) for note in notes)
+        earlier = [self.comparison.before.analysis] if self.comparison else []
+        records = [analysis.results.record for analysis in (self.analysis, *earlier)]
+        told = (_for_a_client(note, records) for note in notes)
         return list(dict.fromkeys(filter(None, told)))
 
     def _data(self) -> dict:
@@ -207,10 +205,8 @@ def _number(value: float | jinja2.Undefined, digits: int = 0, sign: str = "") ->
 
 
 def _listed(values: np.ndarray, digits: int = 0) -> list:
-    known = np.nan_to_num(values).astype(float).round(digits)
-    return np.where(
-        np.isnan(values), np.array(None), known if digits else known.astype(int)
-    ).tolist()
+    known = np.nan_to_num(values).astype(float).round(digits).astype(float if digits else int)
+    return np.where(np.isnan(values), np.array(None), known).tolist()
 
 
 def _played(analysis: Analysis, frames: slice) -> np.ndarray:

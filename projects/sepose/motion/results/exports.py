@@ -3,7 +3,7 @@
 import csv
 import json
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -33,21 +33,13 @@ _SPORTS2D = (
     *(s + part for s in "RL" for part in ("Shoulder", "Elbow", "Wrist")),
 )
 _OPENPOSE_EMPTY = (
-    *(
-        "face_keypoints_2d",
-        "hand_left_keypoints_2d",
-        "hand_right_keypoints_2d",
-        "pose_keypoints_3d",
-    ),
-    *("face_keypoints_3d", "hand_left_keypoints_3d", "hand_right_keypoints_3d"),
+    *(f"{part}_keypoints_2d" for part in ("face", "hand_left", "hand_right")),
+    *(f"{part}_keypoints_3d" for part in ("pose", "face", "hand_left", "hand_right")),
 )
 
 
-def export(table: Table, formats: Sequence[str], folder: Path, video: str) -> set[Path]:
-    """Write each of `formats` in `folder`, and return the files.
-
-    `video` is the source's name, without its suffix.
-    """
+def export(table: Table, formats: Sequence[str], folder: Path, video: str) -> None:
+    """Write each of `formats` in `folder`. `video` is the source's name, without its suffix."""
     writers = {"openpose": _openpose, "dlc": _deeplabcut, "trc": _trc, "coco": _coco}
     if {"openpose", "dlc"} & set(formats) and (count := len(table.people())) > MAX_PEOPLE:
         raise InputError(
@@ -59,12 +51,10 @@ def export(table: Table, formats: Sequence[str], folder: Path, video: str) -> se
         mended = (table.marks != SEEN) & ~np.isnan(poses[..., 0])
         poses[mended, 2] = np.fmax(poses[mended, 2], MENDED_SCORE)
     table = replace(table, poses=poses)
-    written: set[Path] = set()
     for name in dict.fromkeys(formats):
         if problem := _skeleton_problem(name, table.skeleton):
             warnings.warn(f"{name} export: {problem}", stacklevel=1)
-        written.update(writers[name](table, folder, video))
-    return written
+        writers[name](table, folder, video)
 
 
 def _skeleton_problem(name: str, joints: Skeleton) -> str | None:
@@ -89,7 +79,7 @@ def _from_frame_zero(table: Table, folder: Path) -> Table:
     return replace(table, numbers=numbers, times=times, frame_of=table.numbers[table.frame_of])
 
 
-def _openpose(table: Table, folder: Path, video: str) -> Iterator[Path]:
+def _openpose(table: Table, folder: Path, video: str) -> None:
     def entry(pose: np.ndarray) -> str:
         points = {"person_id": [-1], "pose_keypoints_2d": _triples(pose, np.nan)}
         return json.dumps(points | dict.fromkeys(_OPENPOSE_EMPTY, ()), separators=(",", ":"))
@@ -104,12 +94,11 @@ def _openpose(table: Table, folder: Path, video: str) -> Iterator[Path]:
         entries = [absent] * (places[max(people)] + 1 if people else 0)
         for person, pose in people.items():
             entries[places[person]] = entry(pose)
-        with replacing(path := json_folder / f"{video}_{number:06d}.json") as partial:
+        with replacing(json_folder / f"{video}_{number:06d}.json") as partial:
             partial.write_text(f'{{"version":1.3,"people":[{",".join(entries)}]}}')
-        yield path
 
 
-def _deeplabcut(table: Table, folder: Path, video: str) -> Iterator[Path]:
+def _deeplabcut(table: Table, folder: Path, video: str) -> None:
     everybody = list(table.people()) or [0]
     columns = [
         (SCORER, f"person_{person}", as_text(joint), coordinate)
@@ -119,7 +108,7 @@ def _deeplabcut(table: Table, folder: Path, video: str) -> Iterator[Path]:
     ]
     absent = dict.fromkeys(everybody, "," * (3 * len(table.skeleton) - 1))
     with (
-        replacing(path := folder / "deeplabcut.csv") as partial,
+        replacing(folder / "deeplabcut.csv") as partial,
         partial.open("w", encoding="utf-8", newline="") as file,
     ):
         header = zip(("scorer", "individuals", "bodyparts", "coords"), *columns, strict=True)
@@ -127,10 +116,9 @@ def _deeplabcut(table: Table, folder: Path, video: str) -> Iterator[Path]:
         for number, _, people in _from_frame_zero(table, folder).frames():
             there = {n: ",".join(map(cell, pose.ravel().tolist())) for n, pose in people.items()}
             file.write(f"{number},{','.join((absent | there).values())}\n")
-    yield path
 
 
-def _trc(table: Table, folder: Path, video: str) -> Iterator[Path]:
+def _trc(table: Table, folder: Path, video: str) -> None:
     people = table.people()
     fps = frame_rate(table.times) if len(table.times) > 1 else 1
     passing = [n for n, rows in people.items() if len(rows) < PASSER_BY * len(table.times)]
@@ -155,7 +143,6 @@ def _trc(table: Table, folder: Path, video: str) -> Iterator[Path]:
         with trc_writer(path, list(markers), fps, "px") as append:
             for frame in own if person in passing else whole:
                 append(table.times[frame], poses.get(frame, absent))
-        yield path
 
 
 def _for_sports2d(skeleton: Skeleton, points: np.ndarray) -> dict[str, np.ndarray]:
@@ -170,8 +157,8 @@ def _for_sports2d(skeleton: Skeleton, points: np.ndarray) -> dict[str, np.ndarra
     return usual
 
 
-def _coco(table: Table, folder: Path, video: str) -> Iterator[Path]:
-    with replacing(path := folder / "coco_results.json") as partial, partial.open("w") as file:
+def _coco(table: Table, folder: Path, video: str) -> None:
+    with replacing(folder / "coco_results.json") as partial, partial.open("w") as file:
         file.write("[")
         separator = ""
         for number, _, people in table.frames():
@@ -191,7 +178,6 @@ def _coco(table: Table, folder: Path, video: str) -> Iterator[Path]:
                 file.write(separator + json.dumps(result))
                 separator = ",\n"
         file.write("]\n")
-    yield path
 
 
 def _triples(pose: np.ndarray, missing: float) -> list[float]:

@@ -7,6 +7,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -181,10 +182,7 @@ def _with_identities(table: Table) -> Table:
             identities.append(matched[row] if row in matched else next(fresh))
             recent[identities[-1]] = time, pose
     person_of = np.array(identities, int)
-    table = Table(
-        table.skeleton, table.numbers, table.times, table.frame_of, person_of, table.poses
-    )
-    return table.rows(np.lexsort((person_of, table.frame_of)))
+    return replace(table, person_of=person_of).rows(np.lexsort((person_of, table.frame_of)))
 
 
 def _gap(pose: np.ndarray, earlier: np.ndarray) -> float:

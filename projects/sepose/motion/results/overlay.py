@@ -13,10 +13,7 @@ _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
 def draw_people(
-    image: np.ndarray,
-    people: Poses,
-    skeleton: Skeleton,
-    frame_number: int | None = None,
+    image: np.ndarray, people: Poses, skeleton: Skeleton, frame_number: int | None = None
 ) -> np.ndarray:
     """A copy of `image`, with the left side of each person in blue and the right in orange."""
     image, width = image.copy(), max(1, round(min(image.shape[:2]) / 400))
