@@ -42,6 +42,7 @@ class Analysis:
         warnings: those about the whole clip, which are also among each person's notes.
         slowness: the video's seconds for each real one.
         pace: real seconds for each of the table's.
+        edits: the user's trims and changes to events.
     """
 
     results: Results
@@ -50,6 +51,7 @@ class Analysis:
     warnings: list[str]
     slowness: float
     pace: float
+    edits: Sequence[Edit] = ()
 
     @cached_property
     def angles(self) -> pd.DataFrame:
@@ -181,7 +183,7 @@ def analyse(results: Results, edits: Sequence[Edit] | None = None, **options: An
         ]
         people[person] = examine(bodies[person], asked.activity, scale, notes, changes)
     sentences = [doubt.sentence for doubt in known]
-    return Analysis(results, asked, people, sentences, slowness, recorded / slowness)
+    return Analysis(results, asked, people, sentences, slowness, recorded / slowness, edits)
 
 
 def _kept(times: np.ndarray, person: int, edits: Sequence[Edit]) -> np.ndarray:

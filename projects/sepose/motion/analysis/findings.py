@@ -102,10 +102,11 @@ def examine(
     figures = {name: float(estimate.value) for name, estimate in found.items()}
 
     activities = movement.activities + ["repetitions"] * (not repetitions.empty)
+    photo = len(body.times) == 1
     doubts += [bad_legs] if bad_legs else trust.of_the_frames(body, sound)
     doubts += [*trust.of_the_view(seen, roll), *trust.of_the_gait(seen, movement, main, figures)]
     doubts += [*trust.of_the_jumps(jumps, figures, body.fps), *trust.of_the_skeleton(body)]
-    doubts += [trust.of_nothing_found(body)] * (not activities and not bad_legs)
+    doubts += [trust.of_nothing_found(body)] * (not activities and not bad_legs and not photo)
     doubts += map(_unused, unused)
     if np.isnan(metres_a_pixel) and (movement.gait or not repetitions.empty):
         doubts.append(Doubt(advice="Speeds and lengths need a scale: give --height or --ruler."))

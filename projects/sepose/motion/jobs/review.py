@@ -2,8 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -73,11 +73,7 @@ class Review:
     def add(self, line: str) -> None:
         if [found.text for found in corrections.parse_corrections(line, "The edit")] != [line]:
             raise InputError(f"The edit {line[:80]!r} is not one correction")
-        with self._lines() as lines:
-            ending = "\r\n" if lines and lines[0].endswith("\r\n") else "\n"
-            if lines and not lines[-1].endswith(("\n", "\r")):
-                lines[-1] += ending
-            lines.append(line + ending)
+        self._change("", line)
         self._done.append(("", line))
 
     def withdraw(self, line: str) -> None:
@@ -86,32 +82,31 @@ class Review:
         found = next((c for c in listed if f"{c.line} {c.text}" == line), None)
         if found is None:
             raise InputError(f"{names.CORRECTIONS} has been changed. Reload this page")
-        with self._lines() as lines:
-            before = lines[found.line - 1]
-            lines[found.line - 1] = after = re.sub("^\N{BYTE ORDER MARK}?", r"\g<0># ", before)
-        self._done.append((before.rstrip("\r\n"), after.rstrip("\r\n")))
+        before = corrections.read_text(self._folder)[0].splitlines()[found.line - 1]
+        after = re.sub("^\N{BYTE ORDER MARK}?", r"\g<0># ", before)
+        self._change(before, after, found.line - 1)
+        self._done.append((before, after))
 
     def undo(self) -> None:
         if not self._done:
             raise InputError("There is nothing to undo")
-        before, after = self._done.pop()
-        with self._lines() as lines:
-            places = [place for place, line in enumerate(lines) if line.rstrip("\r\n") == after]
-            if not places:
-                raise InputError(f"The line {after!r} has been changed, so it was left alone")
-            lines[places[-1]] = before and lines[places[-1]].replace(after, before)
+        before, after = self._done[-1]
+        try:
+            self._change(after, before)
+        except _ChangedError:
+            self._done.pop()  # or it would bar the way to the edits before it
+            raise
+        self._done.pop()
 
-    @contextmanager
-    def _lines(self) -> Iterator[list[str]]:
-        """Yield the file's lines to be changed. They are kept only if they can be applied."""
+    def _change(self, old: str, new: str, place: int | None = None) -> None:
+        """As `_replace_line`, but only if the corrections can then be applied."""
         with names.claiming(self._folder):
-            text, encoding = corrections.read_text(self._folder)
-            yield (lines := text.splitlines(keepends=True))
-            corrections.write_text(self._folder, "".join(lines), encoding)
+            place = _replace_line(self._folder, old, new, place)
             try:
                 self._fresh = self._made()
             except BaseException:
-                corrections.write_text(self._folder, text, encoding)
+                with suppress(_ChangedError):
+                    _replace_line(self._folder, new, old, place)
                 raise
 
     def _made(self) -> Page:
@@ -119,6 +114,33 @@ class Review:
         analysis = workshop.examine()
         comparison = workshop.comparison(analysis)
         return Page(analysis, Subject.everybody(analysis), self._film, comparison)
+
+
+class _ChangedError(InputError):
+    """The user has typed over a line that was to be edited."""
+
+
+def _replace_line(folder: Path, old: str, new: str, place: int | None) -> int:
+    """Put `new` for the line `old` that is nearest to `place`, or to the end, and return its place.
+
+    An empty `old` inserts a line, and an empty `new` deletes one.
+    """
+    text, encoding = corrections.read_text(folder)
+    lines = text.splitlines(keepends=True)
+    near = len(lines) if place is None else place
+    if old:
+        places = [place for place, line in enumerate(text.splitlines()) if line == old]
+        if not places:
+            raise _ChangedError(f"The line {old!r} has been changed, so it was left alone")
+        near = min(places, key=lambda place: abs(place - near))
+        lines[near] = new and lines[near].replace(old, new)
+    else:
+        ending = "\r\n" if "\r\n" in text else "\n"
+        if 0 < len(lines) <= near and not text.endswith(("\n", "\r")):
+            lines[-1] += ending
+        lines.insert(near, new + ending)
+    corrections.write_text(folder, "".join(lines), encoding)
+    return near
 
 
 def _update(workshop: Workshop) -> None:

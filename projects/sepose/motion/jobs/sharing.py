@@ -26,8 +26,8 @@ from sepose.motion.report.subject import Subject
 from sepose.motion.results.source import open_video
 
 MAX_PAGE_SECONDS = 600
-# At this rate, the two videos of a ten-second comparison come to under 8 MB of a page.
-_FOR_A_PAGE = {"preset": "veryfast", "crf": "25", "maxrate": "2M", "bufsize": "4M", "g": "30"}
+_KILOBITS = 2000  # a second, at which a ten-second comparison's two videos are 8 MB of a page
+_FOR_A_PAGE = {"preset": "veryfast", "crf": "25", "g": "30"}
 _FOR_A_VIDEO = {"preset": "veryfast", "crf": "21"}
 _PAGE_SIDE, _VIDEO_SIDE, _LEAST_SIDE, _STILL_SIDE = 960, 1920, 640, 480
 
@@ -63,16 +63,16 @@ def share(
         return
     film, stills = footage.embedded()
     sharing = Sharing(title or Path(name_of(analysis)).stem, comments, stills)
-    page, comparison = (
-        Page(analysis, [subject], film, sharing=sharing),
-        workshop.comparison(analysis),
-    )
+    page = Page(analysis, [subject], film, sharing=sharing)
+    comparison = workshop.comparison(analysis)
     if comparison and comparison.after.person == subject.person:
         places = comparison.partners()[subject.measured] - comparison.before.track.first
         source = Workshop(comparison.before.analysis.results.folder).video()
         earlier = _Footage(comparison.before, source, slice(places.min(), places.max() + 1))
+        # The earlier one may take longer over the same cycles, but must not take more room.
+        thrift = max(footage.seconds, 10) / max(earlier.seconds, footage.seconds, 10)
         page = replace(page, comparison=replace(comparison, after=subject))
-        page = replace(page, earlier_film=earlier.embedded()[0] if film else None)
+        page = replace(page, earlier_film=earlier.embedded(thrift)[0] if film else None)
     write_page(output, page.html())
 
 
@@ -84,6 +84,7 @@ class _Footage:
         self.source = video or self._results.overlay
         self._places, first = places or subject.measured, subject.track.first
         self._frames = slice(first + int(self._places.start), first + int(self._places.stop))
+        self.seconds = np.ptp(subject.found.times[self._places]) * subject.analysis.slowness
 
     def pictures(self, longest: int) -> Iterator[tuple[int, float, np.ndarray, float]]:
         """Each frame's place, its time from the first, its picture, and that picture's scale."""
@@ -96,21 +97,22 @@ class _Footage:
                 picture = drawing.with_skeleton(picture, self._subject, place, scale)
             yield place, frame.time - start, picture, scale
 
-    def embedded(self) -> tuple[Film | None, list[Still]]:
-        """For a page: the film, and stills of the key moments."""
+    def embedded(self, thrift: float = 1) -> tuple[Film | None, list[Still]]:
+        """For a page: the film, at that share of the usual bit rate, and stills of key moments."""
         if not self.source:
             return None, []
         if len(self._results.table.times) == 1:
             return Film(_as_jpeg(next(self.pictures(_VIDEO_SIDE))[2])), []
-        analysis, moments = self._subject.analysis, dict(self._subject.key_moments())
-        if np.ptp(self._subject.found.times[self._places]) * analysis.slowness > MAX_PAGE_SECONDS:
+        if self.seconds > MAX_PAGE_SECONDS:
             raise InputError(
                 f"{self._results.folder}: a page holds at most {MAX_PAGE_SECONDS // 60} minutes of "
                 "video. Trim it in sepose review, or share it as an MP4"
             )
-        stills, poster = [], ""
+        stills, poster, moments = [], "", dict(self._subject.key_moments())
+        rate = round(thrift * _KILOBITS)
+        options = _FOR_A_PAGE | {"maxrate": f"{rate}k", "bufsize": f"{2 * rate}k"}
         with TemporaryDirectory() as scratch:
-            with self.writer(path := Path(scratch, "video.mp4"), _FOR_A_PAGE) as add:
+            with self.writer(path := Path(scratch, "video.mp4"), options) as add:
                 for place, time, picture, scale in self.pictures(_PAGE_SIDE):
                     add(picture, time)
                     poster = poster or _as_jpeg(picture)
@@ -121,9 +123,8 @@ class _Footage:
             return Film(_as_address("video/mp4", path.read_bytes()), self._frames, poster), stills
 
     def writer(self, path: Path, options: dict[str, str]) -> AbstractContextManager[Callable]:
-        return video_writer(
-            path, self._results.record.get("fps") or DEFAULT_FPS, options, whole=True
-        )
+        fps = self._results.record.get("fps") or DEFAULT_FPS
+        return video_writer(path, fps, options, whole=True)
 
     def _read(self) -> Iterator[Frame]:
         if self._video:
@@ -134,9 +135,8 @@ class _Footage:
 
 
 def _as_jpeg(image: np.ndarray) -> str:
-    return _as_address(
-        "image/jpeg", cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 82])[1].tobytes()
-    )
+    _, data = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 82])
+    return _as_address("image/jpeg", data.tobytes())
 
 
 def _as_address(kind: str, data: bytes) -> str:

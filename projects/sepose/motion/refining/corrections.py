@@ -56,7 +56,8 @@ _LINES = [
             for words in ("swap people", "merge")
         ),
         ("blank", f"blank{_ONE}{_JOINTS}{_SPAN}"),
-        ("trim", f"trim(?:{_ONE})??(?= ){_SPAN}"),
+        # It needs no person, but "trim 1 -200" is person 1's, as on every other line.
+        ("trim", rf"trim(?:(?! \d+ -\d)|{_ONE})(?= ){_SPAN}"),
         ("add event", f"add{_EVENT}"),
         ("delete event", f"delete{_EVENT}"),
         ("move event", rf"move{_EVENT} to (?:(?P=unit)s? )?(?P<to>{_NUMBER})(?(seconds)(?: ?s)?)"),

@@ -1,16 +1,17 @@
 """One person's skeleton, angles and counts, drawn on the frames of a video that is shared."""
 
-from pathlib import Path
+import textwrap
+from functools import cache
 
-import matplotlib
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
+from sepose.errors import InputError
 from sepose.motion.analysis.figures import ANGLES
 from sepose.motion.report.subject import Subject
 from sepose.motion.results.overlay import COLOURS, draw_skeleton
+from sepose.motion.results.plots import font_of
 
-_FONT = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")  # for signs and accents
 # The table that lists each thing that is counted, and the moment at which it counts.
 _COUNTS = {"steps": "strike", "jumps": "take_off", "repetitions": "end"}
 _STILL_SHAPE = 3 / 4
@@ -33,21 +34,33 @@ def with_caption(image: np.ndarray, subject: Subject, place: int, title: str) ->
         f"{name.capitalize()}: {(table[_COUNTS[name]] <= _end_of(subject, place)).sum()}"
         for name, table in counted.items()
     ]
-    rows: list[list[tuple[str, str]]] = [
-        [(line, "")] for line in (title, "    ".join(counts)) if line
-    ]
+    size = max(min(width // 24, max(image.shape) // 32), 1)
+    lines = *_wrapped(title, width, size), "    ".join(counts)
+    rows = [[(line, "")] for line in lines if line]
     for angle in subject.shown:
         sides = subject.angles[angle].items()
         readings = [(f"{side} {_degrees(values[place])}".strip(), side) for side, values in sides]
         rows.append([(ANGLES[angle].label, ""), *readings])
-    size = min(width // 24, max(image.shape) // 32)
-    font, step = ImageFont.truetype(_FONT, max(size, 1)), round(1.35 * size)
+    font, step = font_of(size), round(1.35 * size)
     band = Image.new("RGB", (width, step * len(rows) + size))
     pen = ImageDraw.Draw(band)
     for row, cells in enumerate(rows):
         for x, (text, side) in zip((0.7, 11.5, 17.5), cells, strict=False):
             pen.text((x * size, row * step + size / 2), text, COLOURS[side or None], font)
     return np.vstack([image, np.asarray(band)])
+
+
+@cache
+def _wrapped(title: str, width: int, size: int) -> list[str]:
+    """Its lines in a caption of that `width`."""
+    font = font_of(size)
+    box = bytes(font.getmask("\uffff"))  # which stands for whatever the font lacks
+    lacking = (c for c in dict.fromkeys(title) if not c.isspace() and bytes(font.getmask(c)) == box)
+    if letters := "".join(lacking):
+        raise InputError(f"--title: a video's font cannot show {letters!r}, though a page's can")
+    tries = (textwrap.wrap(title, most) for most in range(200, 0, -1))
+    room = width - 1.4 * size
+    return next((lines for lines in tries if all(font.getlength(x) <= room for x in lines)), [])
 
 
 def close_up(image: np.ndarray, subject: Subject, place: int, scale: float) -> np.ndarray:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from werkzeug import Request, Response
-from werkzeug.exceptions import Forbidden, HTTPException, NotFound
+from werkzeug.exceptions import Forbidden, Gone, HTTPException, NotFound
 from werkzeug.serving import WSGIRequestHandler, make_server
 from werkzeug.utils import send_file
 
@@ -44,7 +44,7 @@ class Server:
 
     def __init__(self, review: Editable, video: Path | None) -> None:
         self._review, self._video, self._token = review, video, secrets.token_urlsafe(24)
-        self._one_at_a_time = threading.Lock()
+        self._one_at_a_time, self._ended = threading.Lock(), False
         self._http = make_server(_LOOPBACK, 0, self, threaded=True, request_handler=_Quiet)
         self._host = f"{_LOOPBACK}:{self._http.port}"
         self.address = f"http://{self._host}/{self._token}/"
@@ -52,7 +52,8 @@ class Server:
     def serve(self) -> None:
         """Until Finish or Ctrl-C, and then until an edit that is under way has been made."""
         self._http.serve_forever()
-        self._one_at_a_time.acquire()
+        with self._one_at_a_time:
+            self._ended = True
 
     def __call__(self, environ: dict, start_response: Callable) -> Iterable[bytes]:
         request = Request(environ)
@@ -78,6 +79,8 @@ class Server:
             raise Forbidden("Edits are taken only from the page of this review.")
         line = request.get_data(as_text=True)
         with self._one_at_a_time:
+            if self._ended:
+                raise Gone("The review has ended, so that was not saved. Run sepose review again.")
             match request.method, name:
                 case "GET", "":
                     pass

@@ -1,6 +1,6 @@
 """One person, as a page or a shared video shows them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sepose.motion.analysis.clip import Analysis
+from sepose.motion.analysis.edits import EventEdit
 from sepose.motion.analysis.figures import ANGLES, sides_of
 from sepose.motion.analysis.findings import Findings
-from sepose.motion.results.trust import PersonTrust
+from sepose.motion.results.trust import CORRECTED, Moment, PersonTrust
 from sepose.motion.skeleton import side_of
 from sepose.motion.track import Track
 
@@ -22,7 +23,7 @@ EVENTS = {"strike": "strike", "lift_off": "lift-off"}
 
 
 class Span(NamedTuple):
-    """A moment of the trust report, as places in a subject's frames."""
+    """A moment of the trust report or an edited event, as places in a subject's frames."""
 
     kind: str
     reason: str
@@ -69,9 +70,8 @@ class Subject:
     def measured(self) -> slice:
         """The places from the first angle to the last, which leaves out what was trimmed."""
         known = np.flatnonzero(np.isfinite([*self.found.angles.values()]).any(0))
-        return slice(
-            *((int(known[0]), int(known[-1]) + 1) if known.size else (0, len(self.numbers)))
-        )
+        first, last = known[[0, -1]].tolist() if known.size else (0, len(self.numbers) - 1)
+        return slice(first, last + 1)
 
     @cached_property
     def angles(self) -> dict[str, dict[str, np.ndarray]]:
@@ -106,11 +106,20 @@ class Subject:
     @cached_property
     def spans(self) -> list[Span]:
         """Those that touch what was measured."""
+        moments = [*(self.trust.moments if self.trust else ()), *self._edited_events()]
         spans = [
             Span(m.kind, m.reason, *nearest(self.track.times, np.array([m.start, m.end])).tolist())
-            for m in (self.trust.moments if self.trust else ())
+            for m in moments
         ]
         return [s for s in spans if s.last >= self.measured.start and s.first < self.measured.stop]
+
+    def _edited_events(self) -> Iterator[Moment]:
+        for edit in self.analysis.edits:
+            if isinstance(edit, EventEdit) and edit.person == self.person:
+                verb = "added" if edit.old is None else "deleted" if edit.new is None else "moved"
+                reason = f"you {verb} a {edit.side} {EVENTS[edit.kind]}"
+                time = next(time for time in (edit.new, edit.old) if time is not None)
+                yield Moment(time, time, reason, CORRECTED)
 
     @cached_property
     def cycles(self) -> np.ndarray:

@@ -126,14 +126,14 @@ def _write(
 
 @lru_cache(256)
 def _lettering(text: str, size: int) -> np.ndarray:
-    font = _font(size)
+    font = font_of(size)
     picture = Image.new("L", (math.ceil(font.getlength(text)) + 1, round(1.25 * size)), 255)
     ImageDraw.Draw(picture).text((0, 0), text, _INK[0], font)
     return np.asarray(picture)
 
 
 @cache
-def _font(size: int) -> ImageFont.FreeTypeFont:
+def font_of(size: int) -> ImageFont.FreeTypeFont:
     """Matplotlib's, which has accents, Greek and Cyrillic."""
     spec = find_spec("matplotlib")
     assert spec and spec.origin

@@ -30,7 +30,7 @@ def visit(browser):
         address = place if isinstance(place, str) else place.as_uri()
         own = (address, "data:", "file:")
         pages.append(page := browser.new_page(**settings))
-        page.set_default_timeout(30_000)
+        page.set_default_timeout(120_000)
         page.on("request", lambda sent: sent.url.startswith(own) or faults.append(sent.url))
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))

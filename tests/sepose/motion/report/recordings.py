@@ -37,7 +37,15 @@ def record(folder, times, *people, **facts):
     return folder
 
 
-def frame_on_screen(page, video="#film"):
+def assert_on_screen(page, *frames, video="#film"):
+    """It must come to rest on one of them. A busy browser paints some time after it has sought."""
+    for _ in range(20):
+        if (shown := _frame_on_screen(page, video)) in frames:
+            return
+    raise AssertionError(f"frame {shown} is on the screen, and not one of {frames}")
+
+
+def _frame_on_screen(page, video):
     """Read from the pixels that the browser has drawn."""
     page.wait_for_function(
         "video => video.paused && !video.seeking && video.readyState > 1",

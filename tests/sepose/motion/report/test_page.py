@@ -14,9 +14,9 @@ from tests.sepose.motion.report.recordings import (
     DESKTOP,
     NAME,
     PHONE,
+    assert_on_screen,
     fits_the_screen,
     frame_in_readout,
-    frame_on_screen,
     record,
     walker,
 )
@@ -33,20 +33,20 @@ def test_the_readout_is_of_the_frame_on_the_screen(pair, visit, screen):
     with (pair / "analysis/angles.csv").open() as file:
         rows = (row for row in csv.DictReader(file) if row["person"] == "0")
         knees = [row["degrees"] for row in rows if row["angle"] == "left_knee"]
-    for start in (0, 101):
+    for start in (0, 41):
         page.fill("#scrub", str(start))
         page.click("#play")
-        page.wait_for_function(f"player.frame > {start + 3}")
-        page.click("#play")
+        # From within the page, since the clip could end while a click was on its way.
+        page.wait_for_function(f"player.frame > {start + 3} && !player.video.pause()")
         page.wait_for_selector("#play:text('Play')")
-        assert frame_on_screen(page) == (frame := frame_in_readout(page))
+        assert_on_screen(page, frame := frame_in_readout(page))
         knee = re.search(r"Knee flexion\s*left (\d+)", page.inner_text("#now"))[1]
         assert int(knee) == pytest.approx(float(knees[frame]), abs=0.51)
 
     page.fill("#scrub", "0")
     strike = page.locator(".chosen [data-event='left strike'] path").nth(2)
     strike.click()
-    assert frame_on_screen(page) == frame_in_readout(page)
+    assert_on_screen(page, frame_in_readout(page))
     assert frame_in_readout(page) % 30 in (29, 0, 1)
     mark, playhead = strike.bounding_box(), page.locator(".chosen .playhead").bounding_box()
     assert playhead["x"] + 1 == pytest.approx(mark["x"] + mark["width"] / 2, abs=1)
@@ -60,7 +60,8 @@ def test_choosing_a_person_keeps_the_frame_and_the_keys_and_outlasts_a_reload(pa
     page.focus("#person")
     page.select_option("#person", "1")
     page.keyboard.press("ArrowRight")
-    assert (frame_on_screen(page), page.input_value("#person")) == (41, "1")
+    assert_on_screen(page, 41)
+    assert page.input_value("#person") == "1"
     assert page.locator(".chosen-box").bounding_box()["x"] > first["x"] + first["width"]
     back = "new KeyboardEvent('keydown', {key: 'ArrowLeft', altKey: true, cancelable: true})"
     assert page.evaluate(f"dispatchEvent({back})")
@@ -73,7 +74,8 @@ def test_a_long_clip_of_another_rate_on_a_phone_and_on_paper(tmp_path, visit):
     record(tmp_path / "slow", 5 + times, walker(times), options={"capture_fps": 15})
     page = visit(tmp_path / "slow" / REPORT, **PHONE)
     page.fill("#scrub", "195")
-    assert (frame_on_screen(page), page.inner_text("#now b")) == (195, "18.00 s, frame 195")
+    assert_on_screen(page, 195)
+    assert page.inner_text("#now b") == "18.00 s, frame 195"
     assert 0 < page.locator(".playhead").bounding_box()["x"] < 390
     page.locator(".curves:visible").last.scroll_into_view_if_needed()
     player, plots = (page.locator(part).bounding_box() for part in ("#player", ".timeline"))
@@ -127,7 +129,7 @@ def test_a_missing_video_and_a_photo_are_explained(pair, tmp_path, visit):
     page.goto((photo / REPORT).as_uri())
     assert re.search(r"Elbow flexion\n.*\s+90\s+90", page.inner_text("body"))
     assert page.is_visible("img#film")
-    assert "not in view" not in page.inner_text("body")
+    assert not re.search("not in view|No step", page.inner_text("body"))
 
 
 def test_the_index_is_in_words_follows_a_drop_and_is_led_back_to(pair, tmp_path, visit):
@@ -141,6 +143,7 @@ def test_the_index_is_in_words_follows_a_drop_and_is_led_back_to(pair, tmp_path,
     assert not re.search(r"_|\bper\b", page.inner_text("thead"))
     assert fits_the_screen(page)
     page.click("td a")
+    page.wait_for_url(re.compile("report.html"))
     assert "96 steps/min" in page.inner_text(".tiles")
     page.click("text=All clips")
-    assert page.url == (tmp_path / "analysis/index.html").as_uri()
+    page.wait_for_url((tmp_path / "analysis/index.html").as_uri())

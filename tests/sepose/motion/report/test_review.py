@@ -19,7 +19,7 @@ from sepose.motion.jobs.workshop import Workshop
 from sepose.motion.refining.corrections import parse_corrections, read_corrections
 from sepose.motion.results.provenance import State
 from sepose.motion.results.stored import Results
-from tests.sepose.motion.report.recordings import DESKTOP, fits_the_screen, frame_on_screen
+from tests.sepose.motion.report.recordings import DESKTOP, assert_on_screen, fits_the_screen
 from tests.support import refusal, run
 
 
@@ -27,7 +27,7 @@ def ask(address, name="", body=None, **headers):
     """As the page would, but for these `headers`."""
     place = urlsplit(address)
     headers = {"Origin": f"http://{place.netloc}"} | headers
-    connection = http.client.HTTPConnection(place.netloc)
+    connection = http.client.HTTPConnection(place.netloc, timeout=120)
     connection.request("GET" if body is None else "POST", place.path + name, body, headers)
     answer = connection.getresponse()
     return answer.status, answer.read()
@@ -72,7 +72,7 @@ def test_a_dragged_joint_anchors_its_neighbours_and_is_undone(own_pair, visit, s
     with reviewing(own_pair) as address:
         page = visit(address, **screen)
         page.fill("#scrub", "60")
-        assert frame_on_screen(page) == 60
+        assert_on_screen(page, 60)
         assert fits_the_screen(page)
         page.set_checked("#zoom", "has_touch" in screen)
         page.locator("#stage").scroll_into_view_if_needed()
@@ -124,6 +124,8 @@ def test_events_spans_and_people_are_edited_and_outlast_a_rerun(own_pair, visit)
         page.click("#forward", click_count=2)
         edit(page, "Move chosen here")
         assert left_strikes(own_pair)[1] == strikes[1] + 2
+        told = page.inner_text(".chosen [data-kind=corrected]")
+        assert f"Moved a left strike: frame {strikes[1] + 2}." in told
 
         page.fill("#from", "20")
         page.fill("#scrub", "130")
@@ -180,6 +182,25 @@ def test_what_was_typed_is_never_lost(encoding, own_pair):
     assert path.read_bytes() == f"{typed}\r\n# typed since\r\n".encode(encoding)
 
 
+def test_an_edit_that_fails_keeps_what_was_typed_meanwhile(own_pair, monkeypatch):
+    def fail(_):
+        path.write_text(f"# above\n{path.read_text()}# below\n")
+        raise InputError("it cannot be applied")
+
+    (path := own_pair / "corrections.txt").write_text("")
+    (edits := Review(own_pair, filmed=False)).add("drop 1")
+    with monkeypatch.context() as patch:
+        patch.setattr(Review, "_made", fail)
+        with pytest.raises(InputError, match="cannot be applied"):
+            edits.add("swap arms 0")
+        assert path.read_text() == "# above\ndrop 1\n# below\n"
+        with pytest.raises(InputError, match="cannot be applied"):
+            edits.undo()
+    assert lines(own_pair) == ["drop 1"]
+    edits.undo()
+    assert path.read_text() == "# above\n" * 2 + "# below\n" * 2
+
+
 def test_edits_of_the_analysis_follow_their_person(pair):
     table = Results.read(pair).table
 
@@ -187,6 +208,7 @@ def test_edits_of_the_analysis_follow_their_person(pair):
         return edits_of(parse_corrections("\n".join(text)), table)
 
     assert edits("trim 0 0-90", "trim 0 30-60", "trim 0 120-") == [(0, 1, 2), Trim(0, 4, np.inf)]
+    assert edits("trim 1 -90", "trim 30 - 90") == [(1, -np.inf, 3), (None, 1, 3)]
     early, late = "add 1 left strike frame 30", "move 1 right lift-off 4 s to 4.1 s"
     assert edits(early, late, "trim 1 0-9", "merge 0 1") == [
         EventEdit(0, "left", "strike", None, 1),

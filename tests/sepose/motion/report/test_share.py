@@ -12,13 +12,14 @@ import pytest
 from sepose.cli import main
 from sepose.motion.jobs.workshop import Workshop
 from sepose.motion.media.footage import open_footage
+from sepose.motion.report.drawing import with_caption
 from sepose.motion.report.subject import Subject
 from tests.sepose.motion.report.recordings import (
     NAME,
     PHONE,
+    assert_on_screen,
     fits_the_screen,
     frame_in_readout,
-    frame_on_screen,
     record,
     walker,
 )
@@ -52,12 +53,13 @@ def shared(compared):
 
 def assert_in_step_after_pause(page):
     page.fill("#scrub", "35")
+    page.select_option("#rate", "0.25")  # so that a busy browser cannot reach the end
     page.click("#play")
-    page.wait_for_function("player.frame > 42 && player.earlier.played.length && !player.toggle()")
+    page.wait_for_function("player.frame > 39 && player.earlier.played.length && !player.toggle()")
     page.wait_for_selector("#play:text('Play')")
-    later = frame_in_readout(page)
-    assert frame_on_screen(page) == later
-    assert (frame_on_screen(page, "#earlier") - 18 - 1.2 * later + 2) % 36 <= 4
+    assert_on_screen(page, later := frame_in_readout(page))
+    in_step = (frame for frame in range(150) if (frame - 18 - 1.2 * later + 2) % 36 <= 4)
+    assert_on_screen(page, *in_step, video="#earlier")
 
 
 def test_a_comparison_lays_cycles_over_each_other_and_plays_in_step(compared, visit, screen):
@@ -128,11 +130,19 @@ def test_a_shared_video_is_of_the_trimmed_span_with_a_caption(own_pair, tmp_path
     assert (20 + changed).tolist() == strikes
 
 
+def test_a_long_title_is_wrapped_within_a_video(pair):
+    subject, image = Subject.everybody(Workshop(pair).examine())[0], np.zeros((640, 360, 3), "u1")
+    short, long = (with_caption(image, subject, 0, "Müller, week 6. " * n) for n in (1, 4))
+    assert len(long) > len(short)
+    assert not long[:, -8:].any()
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
         (("-o", "walk.pdf"), ".html or .mp4"),
         (("-o", "walk.mp4", "--comment", "Good"), "is for a page"),
+        (("-o", "walk.mp4", "--title", "José 步行"), "cannot show '步行'"),
         (("-o", "walk.html", "--person", 7), "no person 7"),
         (("-o", "walk.html", "--angles", "knee_valgus"), "was not measured"),
         (("-o", "walk/overlay.mp4"), "exists already"),
