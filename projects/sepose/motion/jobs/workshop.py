@@ -16,7 +16,6 @@ from sepose.errors import InputError
 from sepose.motion.jobs import products
 from sepose.motion.jobs.footage import draw_overlay, flow_if_possible, kept_flow
 from sepose.motion.jobs.index import index_above
-from sepose.motion.jobs.refinement import refine_with
 from sepose.motion.refining.corrections import offer_template, read_corrections
 from sepose.motion.results import folder as names
 from sepose.motion.results.migration import open_provenance
@@ -286,6 +285,8 @@ class Workshop:
             (beside := (staging / stage.table).parent).mkdir(parents=True, exist_ok=True)
             match stage.kind:
                 case "refined":
+                    from sepose.motion.jobs.refinement import refine_with  # SciPy is slow to import
+
                     tuned = {key: value for key, value in stage.settings.items() if key != "video"}
                     made = refine_with(source, flow, read_corrections(source.folder), **tuned)
                 case "filter":

@@ -41,7 +41,7 @@ class Smoothing:
             for rows in table.people().values()
             for piece in np.split(rows, np.flatnonzero(np.diff(shots[rows])) + 1)
         ]
-        axes = [0, 1, 3] if table.has_depth else [0, 1]
+        axes = np.array([0, 1, 3] if table.has_depth else [0, 1])
         for rows in tqdm(pieces, "Filtering", delay=2):
             times, points = table.times[table.frame_of[rows]], poses[rows][..., axes].astype(float)
             if self.kind == "butterworth":
