@@ -1,6 +1,7 @@
 """How many of MMPose's heatmap configs `swap --equivariant` converts, and why it refuses the rest.
 
-Each distinct network is swapped once. That includes rolling an input, and checking every layer.
+One config is swapped for each kind of network, and stands for its other depths and widths. A swap
+rolls an input, and checks the output of every layer.
 """
 
 import re
@@ -16,11 +17,11 @@ from sepose.loading.configs import MMPOSE_CONFIGS, read_config, type_name
 
 def outcome(file: Path, known: dict[str, str]) -> str:
     model = read_config(file, import_modules=False).model
-    head = {k: v for k, v in model.head.items() if k not in ("out_channels", "loss", "decoder")}
     codec = model.head.get("decoder", {})
-    backbone = {key: value for key, value in model.backbone.items() if key != "init_cfg"}
+    parts = [type_name(model.get(part)) for part in ("backbone", "neck", "head")]
+    upsampling = model.backbone.get("extra", {}).get("upsample")
     spare = [side % 32 for side in codec.get("input_size", ())]  # whether the stride divides it
-    network = repr([backbone, model.get("neck"), head, spare, codec.get("heatmap_type")])
+    network = repr([parts, upsampling, spare, codec.get("heatmap_type")])
     if network not in known:
         with tempfile.TemporaryDirectory() as folder:
             try:
@@ -32,7 +33,7 @@ def outcome(file: Path, known: dict[str, str]) -> str:
 
 
 def main() -> None:
-    files = sorted(MMPOSE_CONFIGS.glob("[!_]*/**/*.py"))
+    files = sorted(MMPOSE_CONFIGS.glob("[!_]*/**/*.py"), reverse=True)  # most small ones first
     files = [file for file in files if re.search(b"MSRAHeatmap|UDPHeatmap", file.read_bytes())]
     counts: Counter[str] = Counter()
     known: dict[str, str] = {}
@@ -44,7 +45,7 @@ def main() -> None:
     for what, count in sorted(counts.items()):
         print(f"{count:4} {what}")
     converted = sum(count for what, count in counts.items() if what.endswith(": converts"))
-    print(f"{converted} of {len(files)} configs convert. They hold {len(known)} distinct networks")
+    print(f"{converted} of {len(files)} configs convert. They hold {len(known)} kinds of network")
 
 
 if __name__ == "__main__":
