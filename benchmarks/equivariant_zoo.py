@@ -20,7 +20,8 @@ def outcome(file: Path, known: dict[str, str]) -> str:
     codec = model.head.get("decoder", {})
     parts = [type_name(model.get(part)) for part in ("backbone", "neck", "head")]
     upsampling = model.backbone.get("extra", {}).get("upsample")
-    spare = [side % 32 for side in codec.get("input_size", ())]  # whether the stride divides it
+    # Whether the usual stride divides the crop, and whether a further pool by 4 does.
+    spare = [any(side % n for side in codec.get("input_size", ())) for n in (32, 128)]
     network = repr([parts, upsampling, spare, codec.get("heatmap_type")])
     if network not in known:
         with tempfile.TemporaryDirectory() as folder:

@@ -45,7 +45,7 @@ def draw_curves(panels: Sequence[Axes], models: Mapping[str, Mapping[str, Curve]
             panel.plot(shifts, errors, label=f" {name}", markersize=4, **line_style(index))
         finish_panel(panel, mode)
     figure, lines = panels[0].figure, panels[0].get_lines()
-    legend = figure.legend(handles=lines, loc="outside upper center", ncols=4, fontsize="small")
+    legend = figure.legend(handles=lines, loc="outside upper center", ncols=2, fontsize="small")
     for text in legend.get_texts():
         text.set_parse_math(False)
 

@@ -41,6 +41,10 @@ class APSPoseEstimator(PhasedHeatmaps, TopdownPoseEstimator):
         self.taper, self.wrap, self.ssp = taper, wrap, ssp
         if not hasattr(getattr(self.head, "decoder", None), "heatmap_size"):
             raise InputError(f"APS needs a head that decodes heatmaps, not {self._head_name}")
+        if getattr(self.decoder, "heatmap_type", "gaussian") != "gaussian":
+            raise InputError(
+                f"APS needs one map for each joint, but {self._head_name} adds offsets"
+            )
         self.to(memory_format=torch.channels_last)  # the layout that a gather gives
         width, height = self.decoder.input_size
         require_equivariance(self, torch.empty(1, 3, height, width), self._heatmaps)

@@ -85,6 +85,7 @@ def test_training_sees_the_same_loss_wherever_the_person_is_rolled(tmp_path):
         ("td-hm_litehrnet-18_8xb64-210e_coco-256x192", r"layer backbone.stage0.0.layers.0.cross"),
         ("td-hm_ViTPose-small-simple_8xb64-210e_coco-256x192", r"backbone .VisionTransformer"),
         ("rtmpose-t_8xb256-420e_coco-256x192", r"layer head .RTMCCHead.*--steady"),
+        ("td-hm_hrnet-w32_udp-regress-8xb64-210e_coco-256x192", "adds offsets"),
         ("demo_sepose", "equivariant already"),
     ],
 )
