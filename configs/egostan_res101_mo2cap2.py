@@ -1,4 +1,8 @@
-"""Ego-STAN on Mo2Cap2: image to 2D, and then 2D to 3D with the first part frozen."""
+"""Ego-STAN on Mo2Cap2: image to 2D, and then 2D to 3D with the first part frozen.
+
+Its training images are stills, so a window is one frame. We assume `channel_order='rgb'` and
+`x_offset=32`, and `egostan check` shows whether those are right.
+"""
 
 _base_ = ["./_base_/egostan.py"]
 

@@ -1,4 +1,7 @@
-"""Mo2Cap2's first step: image to 2D on MPII and LSP. Only its ResNet is carried over."""
+"""Mo2Cap2's first step: image to 2D on MPII and LSP. Only its ResNet is carried over.
+
+Its `--data-root` holds the folders `mpii` and `lspet`.
+"""
 
 _base_ = ["./_base_/egostan.py"]
 

@@ -9,6 +9,9 @@ Every config leaves out that code's mistakes. It pairs files by list position, c
 actions twice, validates on test data, averages neighbouring positions in Avg and updates frozen
 BatchNorm. On Mo2Cap2, it swaps left and right, leaves test images uncropped and scores the
 unrescaled pose.
+
+Downloading the ResNet-101 and HRNet weights is untested. To use a file, set
+`model.backbone.frame_encoder.init_cfg.checkpoint`.
 """
 
 _base_ = ["mmpose::_base_/default_runtime.py"]

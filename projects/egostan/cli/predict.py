@@ -12,14 +12,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("config", help="a config file, or the name of a shipped one")
     add("checkpoint")
-    add("source", type=Path, help="a video, or a folder of frames")
+    add(
+        "source",
+        type=Path,
+        help="a video, or a folder of frames. For a Human3.6M model, the whole frame is the box",
+    )
     add("-o", "--out", type=Path, metavar="DIR", help="default: work_dirs/predict/SOURCE")
     add("--fps", type=float, default=30.0, help="of a folder of frames (default: 30)")
     add(
         "--camera",
         type=Path,
         metavar="FILE",
-        help="the JSON calibration of your own fisheye camera",
+        help="the JSON calibration of your own fisheye camera: OpenCV's image_width, image_height, "
+        "camera_matrix and four distortion_coefficients, or Scaramuzza's size, intrinsic and "
+        "polynomialW2C, as in Mo2Cap2",
     )
     add("--ahead", choices=AHEAD, help="with --camera, where the wearer faces in its picture")
     add("--device", help="such as cpu or cuda:0 (default: the GPU if there is one)")

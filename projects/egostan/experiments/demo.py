@@ -1,22 +1,28 @@
-"""Train a small Ego-STAN on rendered sequences, through the real reader."""
+"""Train a small Ego-STAN on rendered sequences, or run the shipped one, through the real reader."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
+from mmpose.registry import DATASETS
 
+from egostan import THIN_WEIGHTS
 from egostan.datasets.windows import FrameWindowDataset
 from egostan.experiments.variants import VARIANTS, on_every_dataset, train_and_test
 from egostan.synthetic.headset import FPS
-from egostan.synthetic.xregopose import write_xregopose
+from egostan.synthetic.xregopose import MOTIONS, MOTIONS_FPS, write_xregopose
+from egostan.video.attention import save_attention
 from egostan.video.predict import predict_footage
+from sepose import load_model
 from sepose.experiments.paper.seeds import require_seeds
 from sepose.loading.configs import read_config
 from sepose.loading.data_paths import move_data_root
 
 CHARACTERS = {"TrainSet": 900, "ValSet": 20, "TestSet": 80}
 FRAMES = 14
+_CLIP, _CLIP_FRAMES = "upper_stretching", 90
 
 
 def run_demo(
@@ -44,6 +50,27 @@ def run_demo(
         config, clip = str(work / "egostan_demo.py"), testing.sequences[0].source
         predict_footage(config, cfg.load_from, clip, work / "prediction", FPS, overwrite=True)
         yield name, metrics["MPJPE"], float(baseline)
+
+
+def run_video_demo(folder: Path) -> dict[str, float]:
+    """Run the shipped model on a new person. Returns its MPJPE on all, hidden and seen joints."""
+    # A split's name seeds its people, so no training has had this one.
+    write_xregopose(
+        folder / "data", {"Demo": 1}, _CLIP_FRAMES, {_CLIP: MOTIONS[_CLIP]}, MOTIONS_FPS
+    )
+    model = load_model("egostan_thin", THIN_WEIGHTS)
+    place = {"data_root": str(folder / "data"), "cache_dir": str(folder / "data"), "split": "Demo"}
+    dataset = DATASETS.build({**model.cfg.test_dataloader.dataset, **place})
+    (clip,) = dataset.sequences
+    predict_footage(
+        "egostan_thin", str(THIN_WEIGHTS), clip.source, folder, MOTIONS_FPS, overwrite=True
+    )
+    save_attention(model, dataset, ["RightHand", "LeftFoot"], MOTIONS_FPS, folder / "attention.png")
+    truth = clip.keypoints_3d - clip.keypoints_3d[:, [dataset.ROOT_JOINT]]
+    found = pd.read_csv(folder / "poses.csv")[["x", "y", "z"]].to_numpy().reshape(truth.shape)
+    errors = 1000 * np.linalg.norm(found - truth, axis=-1)
+    parts = {"all": errors, "hidden": errors[clip.hidden == 1], "seen": errors[clip.hidden == 0]}
+    return {name: float(part.mean()) for name, part in parts.items()}
 
 
 def _poses(dataset: FrameWindowDataset) -> np.ndarray:

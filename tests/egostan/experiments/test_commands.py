@@ -8,7 +8,9 @@ import pytest
 from mmengine.logging import MessageHub
 from mmpose.datasets.datasets.utils import parse_pose_metainfo
 from PIL import Image
+from safetensors import safe_open
 
+from egostan import THIN_WEIGHTS
 from egostan.cli import main
 from egostan.evaluation import EgoPoseError
 from egostan.experiments.demo import run_demo
@@ -125,3 +127,15 @@ def test_a_short_demo_learns_its_frames_better_than_the_mean_pose(tmp_path, monk
     ((_, error, baseline),) = run_demo(tmp_path, ["spatial"], characters, short, seeds=[42])
     assert error < 0.85 * baseline
     assert (tmp_path / "spatial_42/prediction/poses.mp4").is_file()
+
+
+def test_the_shipped_model_follows_a_new_person(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("egostan.experiments.demo._CLIP_FRAMES", 24)
+    main(["demo", "--video", "--work-dir", str(tmp_path)])
+    assert int(re.search(r"MPJPE is (\d+) mm", capsys.readouterr().out)[1]) < 80
+    assert len((tmp_path / "video/poses.csv").read_text().splitlines()) == 1 + 24 * 16
+    assert (tmp_path / "video/poses.mp4").is_file()
+    assert Image.open(tmp_path / "video/attention.png").width > 900
+    assert safe_open(THIN_WEIGHTS, "np").metadata()["trained_on"] == "rendered data"
+    assert THIN_WEIGHTS.stat().st_size < 5e6
+    assert "trains nothing" in refusal(main, "demo", "--video", "--iters", 50)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import torch
 from mmengine.config import Config
-from safetensors.torch import save_file
+from safetensors.torch import save
 from torch import Tensor
 from tqdm import trange
 
@@ -73,7 +73,7 @@ class ThinModels:
         record.unlink(missing_ok=True)  # it vouches for the others
         with replacing(work / "weights.safetensors") as partial:
             weights = {name: value.contiguous() for name, value in model.state_dict().items()}
-            save_file(weights, partial, {"version": str(VERSION), "trained_on": self.data})
+            partial.write_bytes(save(weights, {"version": str(VERSION), "trained_on": self.data}))
         with replacing(work / "config.py") as partial:
             cfg.dump(partial)
         save_json(metrics | lower_body_flags(model.dataset_meta), work / "metrics.json")
