@@ -12,7 +12,9 @@ from sepose.experiments.shifts.job import DEFAULT_MODELS, measure_shifts, summar
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("photo", type=Path, help="a photo, or a folder of them")
-    shared.add_entries(parser, "by default, the default model as it is, with APS, and locked")
+    shared.add_entries(
+        parser, "by default, the default model as it is, with tapered APS, and locked"
+    )
     corners = ("X1", "Y1", "X2", "Y2")
     add("--box", type=float, nargs=4, metavar=corners, help="default: the largest person found")
     add("--device", help="default: the GPU if there is one")

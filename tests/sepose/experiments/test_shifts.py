@@ -17,12 +17,15 @@ def photos(tmp_path_factory):
     folder = tmp_path_factory.mktemp("photos")
     write_image(folder / "walker.png", render_walk(1.0)[0])
     write_image(folder / "nobody.png", np.zeros((64, 64, 3), np.uint8))
+    (folder / "damaged.jpg").write_bytes(b"no image")
     return folder
 
 
 def test_a_folder_with_the_default_models(photos, tmp_path):
-    with pytest.warns(UserWarning, match="nobody.png: nobody was found"):
+    with pytest.warns(UserWarning) as warned:
         run("shifts", photos, "-o", tmp_path)
+    said = "\n".join(str(warning.message) for warning in warned)
+    assert "nobody.png: nobody was found" in said and "damaged.jpg: the image is damaged" in said
     report = json.loads((tmp_path / "shifts.json").read_text())
     medians = {m["name"]: m["ee"]["window(1-8)"]["median"] for m in report["models"]}
     assert list(medians) == ["stock", "APS", "locked"]
@@ -32,19 +35,8 @@ def test_a_folder_with_the_default_models(photos, tmp_path):
 
 
 def test_one_photo_with_a_named_model_and_a_box(photos, checkpoint, tmp_path):
-    flags = (
-        "--model",
-        AWKWARD,
-        "demo_sepose",
-        checkpoint,
-        "--box",
-        20,
-        20,
-        200,
-        300,
-        "-o",
-        tmp_path,
-    )
+    box = (20, 20, 200, 300)
+    flags = ("--model", AWKWARD, "demo_sepose", checkpoint, "--box", *box, "-o", tmp_path)
     run("shifts", photos / "walker.png", *flags)
     (model,) = json.loads((tmp_path / "shifts.json").read_text())["models"]
     assert model["ee"]["circular(1-8)"]["mean"] < 0.001 < model["ee"]["window(1-8)"]["mean"]

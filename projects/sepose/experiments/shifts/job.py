@@ -79,8 +79,13 @@ def measure_shifts(
     fixed: list[PersonErrors] = []
     boxes = {}
     for photo, picture in tqdm(pictures.items(), "Shifting", unit="photo", delay=2):
-        image = read_photo(photo)
-        if (box := _box(photo, image, finder, alone=not source.is_dir())) is None:
+        try:
+            image = read_photo(photo)
+            box = _box(photo, image, finder)
+        except InputError as reason:
+            if not source.is_dir():
+                raise
+            warnings.warn(f"left out {reason}", stacklevel=1)
             continue
         boxes[photo.name], strips = box.tolist(), {}
         for name, model in models.items():
@@ -90,7 +95,7 @@ def measure_shifts(
         curves = {name: plan.curves_of(own[-1:]) for name, own in errors.items()}
         save_picture(image, box, strips, curves, picture)
     if not boxes:
-        raise InputError(f"{source}: nobody was found in its photos")
+        raise InputError(f"{source}: all of its photos were left out")
     if source.is_dir():
         curves = {name: plan.curves_of(own) for name, own in errors.items()}
         save_curves(curves, folder / "shifts.png")
@@ -124,9 +129,7 @@ def _pictures(source: Path, folder: Path) -> dict[Path, Path]:
     """Each photo, and the file of its picture."""
     if not source.exists():
         raise InputError(f"{source}: no such photo or folder")
-    if (
-        folder / "shifts.png"
-    ).resolve() == source.resolve() or folder.resolve() == source.resolve():
+    if source.resolve() in (folder.resolve(), (folder / "shifts.png").resolve()):
         raise InputError(
             f"{folder}: the pictures would be mixed with the photos. Choose another -o"
         )
@@ -149,26 +152,17 @@ def _input_size(model: Any) -> np.ndarray:
     return np.array(prediction_warp(model.cfg)["input_size"])
 
 
-def _box(
-    photo: Path, image: np.ndarray, finder: np.ndarray | Detector, alone: bool
-) -> np.ndarray | None:
+def _box(photo: Path, image: np.ndarray, finder: np.ndarray | Detector) -> np.ndarray:
     if isinstance(finder, np.ndarray):
         height, width = image.shape[:2]
         inside = finder.clip(0, [width, height] * 2)
-        if not (
-            (inside[2:] - inside[:2] >= 1).all() and np.abs(finder).max() < 10 * max(image.shape)
-        ):
-            raise InputError(
-                f"{photo}: --box is not X1 Y1 X2 Y2 within its {width}×{height} pixels"
-            )
-        return finder
+        if (inside[2:] - inside[:2] >= 1).all() and np.abs(finder).max() < 10 * max(image.shape):
+            return finder
+        raise InputError(f"{photo}: --box is not X1 Y1 X2 Y2 within its {width}×{height} pixels")
     found = finder(image)
     if len(found := found[found[:, 4] >= finder.person_score, :4]):
         return found[(found[:, 2:] - found[:, :2]).prod(1).argmax()].astype(float)
-    if alone:
-        raise InputError(f"{photo}: nobody was found in it. Give --box")
-    warnings.warn(f"{photo}: nobody was found in it, so it is left out", stacklevel=1)
-    return None
+    raise InputError(f"{photo}: nobody was found in it. Somebody small or hidden needs --box")
 
 
 def _posed(model: Any, image: np.ndarray, box: np.ndarray) -> tuple[Strip, BaseDataset]:
