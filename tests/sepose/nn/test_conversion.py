@@ -141,12 +141,15 @@ def test_a_classifier_becomes_invariant():
 
 
 def test_gradients_follow_the_shift_too():
-    network = make_equivariant(enliven(UNet()), IMAGES)
-    first, second = (
-        torch.autograd.grad(network(images).square().mean(), network.left.weight)[0]
-        for images in (IMAGES, IMAGES.roll((3, 1), (-1, -2)))
-    )
-    torch.testing.assert_close(first, second, rtol=1e-3, atol=1e-4 * float(first.abs().max()))
+    def change(network):
+        first, second = (
+            torch.autograd.grad(network(images).square().mean(), network.left.weight)[0]
+            for images in (IMAGES, IMAGES.roll((3, 1), (-1, -2)))
+        )
+        return (second - first).abs().max() / first.abs().max()
+
+    stock = enliven(UNet())
+    assert change(make_equivariant(copy.deepcopy(stock), IMAGES)) < 1e-3 < 0.1 * change(stock)
 
 
 def test_the_modules_make_an_equivariant_pair():
