@@ -20,12 +20,7 @@ CENTRE_NOISE = 0.01  # of the crop's side
 LOG_SCALE_NOISE = 0.02
 PAN_RANGE = 32  # source pixels, along each axis
 GREY_NOISE = 2  # σ, in grey levels
-GRID = (
-    0,
-    3,
-    6,
-    9,
-)  # the shifts of `worst` along each axis, which meet every phase of a stride of 4
+GRID = (0, 3, 6, 9)  # the shifts of `worst` on each axis: every phase of a stride of 4
 
 
 class Disturbance(NamedTuple):

@@ -5,6 +5,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from sepose.ops.windows import centroid
+
 RIVAL_SHARE = 0.4  # a far peak counts for this share of its height
 
 _FLOOR = 1e-20  # keeps the logarithm finite
@@ -52,23 +54,17 @@ def keep_expected_peak(maps: Tensor, expected: Tensor, radius: float) -> Tensor:
 def _middle_of_peak(maps: Tensor, cell: Tensor, height: Tensor, radius: float) -> Tensor:
     """Mean shift from `cell`. On a broad peak, the highest cell hops about with the noise."""
     mass = (maps / height.clamp(min=1e-9)).clamp(1e-3, 1) ** 4
-    rows, columns = (torch.arange(n, device=maps.device).to(maps) for n in maps.shape[-2:])
     middle = cell.to(maps)
     for _ in range(_SHIFTS):
-        weights = mass * _bell(maps, middle, radius / 2)
-        moments = torch.stack([weights.sum(-2) @ columns, weights.sum(-1) @ rows], -1)
-        middle = moments / weights.sum((-2, -1))[..., None]
+        middle = centroid(mass * _bell(maps, middle, radius / 2))
     return middle
 
 
 def _bell(maps: Tensor, centres: Tensor, radius: float) -> Tensor:
-    return torch.exp(-(_squared_distances(maps, centres) / (2 * radius**2)).clamp(max=20))
-
-
-def _squared_distances(maps: Tensor, points: Tensor) -> Tensor:
     rows, columns = (torch.arange(n, device=maps.device) for n in maps.shape[-2:])
-    across, down = (columns - points[..., :1]) ** 2, (rows - points[..., 1:]) ** 2
-    return across[..., None, :] + down[..., :, None]
+    across, down = (columns - centres[..., :1]) ** 2, (rows - centres[..., 1:]) ** 2
+    squared = across[..., None, :] + down[..., :, None]
+    return torch.exp(-(squared / (2 * radius**2)).clamp(max=20))
 
 
 def consensus(points: np.ndarray, weights: np.ndarray, radius: float) -> np.ndarray:

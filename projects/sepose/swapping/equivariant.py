@@ -42,7 +42,8 @@ def network_lines(cfg: Config, taper: bool, crops: int) -> list[str]:
         )
     # `load_from` sets every weight, and checkpointed layers would run again without their phases.
     unset = {key: None for key in ("init_cfg", "with_cp") if cfg.model.backbone.get(key)}
-    return [assignment("model", {"type": "APSPoseEstimator", **options, "backbone": unset})]
+    backbone_options = {"backbone": unset} if unset else {}
+    return [assignment("model", {"type": "APSPoseEstimator", **options, **backbone_options})]
 
 
 def _require_convertible(cfg: Config) -> None:

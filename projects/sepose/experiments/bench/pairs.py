@@ -130,10 +130,8 @@ class Workbench:
     def video(self) -> Iterator[Pair]:
         if not self.videos:
             return
-        model, detect = (
-            load_model("athlete", device=self.device),
-            PersonDetector(device=self.device),
-        )
+        model = load_model("athlete", device=self.device)
+        detect = PersonDetector(device=self.device)
         predictor = Predictor("athlete", device=self.device, runtime=self.runtime)
         for path, overlay in product(self.videos, (True, False)):
             job = Job(overlay=overlay, overwrite=True)
@@ -184,4 +182,4 @@ def _usual_loop(model: Any, detect: PersonDetector, video: Path) -> None:
 
     for frame in islice(open_footage(video).frames, PEER_FRAMES):
         found = detect(frame.image)
-        inference_topdown(model, frame.image, found[found[:, 4] >= detect.cfg.person_score, :4])
+        inference_topdown(model, frame.image, found[found[:, 4] >= detect.person_score, :4])

@@ -1,1 +1,1 @@
-"""What the experiments share: loaded models, timing, tables and chart styles."""
+"""What the experiments share: loaded models, timing and reports."""
