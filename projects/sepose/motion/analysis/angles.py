@@ -25,6 +25,8 @@ _POSSIBLE = {
     **{"knee": (-25, 170), "hip": (-70, 190), "ankle": (-80, 60), "elbow": (-40, 175)},
     **{"knee_valgus": (-45, 45), "hip_abduction": (-50, 120)},
 }
+# A segment may point anywhere, but not while a joint that it hangs from is misplaced.
+_HANGS_FROM = {"thigh": ("hip",), "shank": ("hip", "knee")}
 _LEAP = 100  # degrees from one frame to the next
 _BONES = (
     *(("hip", "knee"), ("knee", "ankle"), ("heel", "big_toe")),
@@ -47,10 +49,13 @@ def angles(body: Body) -> dict[str, np.ndarray]:
         angle = name.removeprefix("left_").removeprefix("right_")
         if angle.startswith("shoulder"):
             degrees = _round_and_round(degrees)
-        least, most = _POSSIBLE.get(angle, (-np.inf, np.inf))
-        wrong = widened((degrees < least) | (degrees > most), AROUND * body.fps)
-        # From the side, a sideways angle would rest on depth alone.
-        hidden = ANGLES[angle].sideways & (body.obliqueness < 1)
+        wrong = np.zeros(len(degrees), bool)
+        for joint in _POSSIBLE.keys() & {angle, *_HANGS_FROM.get(angle, ())}:
+            (least, most), bend = _POSSIBLE[joint], found[name.replace(angle, joint)]
+            wrong |= widened((bend < least) | (bend > most), AROUND * body.fps)
+        hidden = ANGLES[angle].sideways & ~body.oblique
+        if angle == "shank" and not np.isnan(knee := found[name.replace(angle, "knee")]).all():
+            hidden |= np.isnan(knee)  # only the rest of its leg can show it to be misplaced
         if not np.isnan(degrees := np.where(wrong | hidden, np.nan, degrees)).all():
             kept[name] = degrees
     return kept
@@ -68,8 +73,8 @@ def _in_space(body: Body) -> dict[str, np.ndarray]:
         # A hip that is turned far out lays a bent knee's plane on its side, but it is still bent.
         knee = _forward_of(shank, thigh, hips)
         bend = np.where((knee < 0) & (np.abs(valgus) < 2 * _MOST_VALGUS), -bend, bend)
-        hip, hip_abduction = _swing(thigh, down, hips, sign)
-        shoulder, shoulder_abduction = _swing(arm, down, shoulders, sign)
+        hip, hip_abduction = _swing(thigh, down, hips, sign, body.oblique)
+        shoulder, shoulder_abduction = _swing(arm, down, shoulders, sign, body.oblique)
         ankle = _past_straight(_forward_of(shank, foot, hips)) - 90
         sided = {
             "knee": knee + body.obliqueness * (bend - knee),
@@ -105,15 +110,20 @@ def _forward_of(first: np.ndarray, second: np.ndarray, left: np.ndarray) -> np.n
 
 
 def _swing(
-    limb: np.ndarray, down: np.ndarray, left: np.ndarray, sign: int
+    limb: np.ndarray, down: np.ndarray, left: np.ndarray, sign: int, oblique: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Flexion and abduction. Overhead they look alike, so each raise is mainly one of the two."""
+    """Flexion and abduction. Overhead they look alike, so each raise is mainly one of the two.
+
+    From the side, which gives no abduction, it is flexion, unless the limb points at the camera.
+    """
     left = unit(left - dot(left, down)[:, None] * down)
     ahead, out, low = dot(limb, np.cross(down, left)), sign * dot(limb, left), dot(limb, down)
     sideways = np.zeros(len(limb), bool)
     for raised in stretches(~(low > _RAISED)):
-        sideways[raised] = np.nansum(np.abs(out[raised]) - np.abs(ahead[raised])) > 0
-    flexion = np.where(sideways, np.arcsin(ahead.clip(-1, 1)), np.arctan2(ahead, low))
+        outward = np.nansum(np.abs(out[raised]) - np.abs(ahead[raised])) > 0
+        sideways[raised] = outward and oblique[raised].mean() > 0.5
+    forward = np.where(oblique | (np.hypot(ahead, low) > 0.5), np.arctan2(ahead, low), np.nan)
+    flexion = np.where(sideways, np.arcsin(ahead.clip(-1, 1)), forward)
     abduction = np.where(sideways, np.arctan2(out, low), np.arcsin(out.clip(-1, 1)))
     return np.degrees(flexion), np.degrees(abduction)
 
@@ -165,8 +175,7 @@ def _pitch_when_flat(body: Body, side: str) -> float:
     heel, toe = (body.solid(f"{side}_{part}") for part in ("heel", "big_toe"))
     pitch = _out_of_plane(unit(toe - heel), np.array([0, 1, 0]))
     still = (np.abs(body.velocity(np.column_stack([heel[:, 1], toe[:, 1]]))) < _STILL).all(1)
-    floor = np.fmin(*(body[f"{other}_heel"][:, 1] for other in SIDES))
-    flat = still & (heel[:, 1] - floor < _LOW * body.leg) & (np.abs(pitch) < _FLAT)
+    flat = still & (heel[:, 1] - body.lowest("heel") < _LOW * body.leg) & (np.abs(pitch) < _FLAT)
     flat &= body.deep | body.side_on
     if not flat.sum() > _SELDOM * (~np.isnan(pitch)).sum():
         return 0

@@ -110,6 +110,10 @@ class Body:
         """(T, 3). From the side, one stands for both while the other is hidden."""
         return mean_of_known([self.solid(f"{side}_{part}") for side in SIDES])
 
+    def lowest(self, part: str) -> np.ndarray:
+        """(T,) heights of whichever side's is lower."""
+        return np.fmin(*(self[f"{side}_{part}"][:, 1] for side in SIDES))
+
     def segment(self, side: str, start: str, end: str) -> np.ndarray:
         """(T, 3)."""
         return self.solid(f"{side}_{end}") - self.solid(f"{side}_{start}")
@@ -241,3 +245,8 @@ class Body:
     def obliqueness(self) -> np.ndarray:
         """(T,) from 0 to 1. Square on to the side, the picture is truer without a model's depth."""
         return np.interp(np.abs(self.turn), _SQUARE, [0, 1])
+
+    @cached_property
+    def oblique(self) -> np.ndarray:
+        """(T,), whether a sideways angle shows in the picture, and not in depth alone."""
+        return self.obliqueness == 1

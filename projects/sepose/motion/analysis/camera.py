@@ -23,6 +23,8 @@ def camera_moves(
     """Whether the background shifts in two glimpses, at the table's times. None if unreadable."""
     start, end = table.times[[0, -1]]
     starts = np.linspace(start, end, min(_GLIMPSES, int((end - start) / _GLIMPSE)), False)
+    if len(starts) < 2:
+        return False  # too short to tell, and to have a speed
     shifts, times = [], table.times[table.frame_of]
     with suppress(InputError):
         for before, after in glimpses(video, starts.tolist(), _GLIMPSE, folder_fps, capture_fps):

@@ -1,6 +1,7 @@
 """What each angle and figure is called, and what it means."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from sepose.motion.skeleton import SIDES
@@ -98,72 +99,27 @@ def _ranges() -> Iterator[Figure]:
             )
 
 
+_gait, _jumps, _repetitions = (partial(Figure, group) for group in ("gait", "jumps", "repetitions"))
 _BOTH = {"sided": True, "compared": True}
 _FIRST = (
-    Figure(
-        "gait", "steps", "Steps", "", 0, "The foot strikes that were found, with turns left out."
-    ),
-    Figure(
-        "gait",
-        "cadence",
-        "Cadence",
-        "steps/min",
-        0,
-        "Steps a minute, from the time of two in a row.",
-    ),
-    Figure(
-        "gait", "speed", "Speed", "m/s", 2, "How fast the hips move over the ground or the belt."
-    ),
-    Figure(
-        "gait",
-        "step_time",
-        "Step time",
-        "s",
-        3,
-        "From the other foot's strike to this one's.",
-        **_BOTH,
-    ),
-    Figure(
-        "gait",
-        "contact_time",
-        "Contact time",
-        "s",
-        3,
-        "From a foot's strike to its lift-off.",
-        **_BOTH,
-    ),
-    Figure(
-        "gait",
-        "flight_time",
-        "Flight time",
-        "s",
-        3,
-        "From one foot's lift-off to the other's strike.",
-    ),
-    Figure(
-        "gait",
-        "step_length",
-        "Step length",
-        "m",
-        2,
-        "How far a foot lands beyond the other.",
-        **_BOTH,
-    ),
-    Figure("jumps", "jumps", "Jumps", "", 0, "Flights whose take-off and landing were both seen."),
-    Figure("jumps", "best_jump_height", "Best jump", "m", 2, "The greatest g × flight time² / 8."),
-    Figure(
-        "jumps", "mean_jump_height", "Mean jump", "m", 2, "The mean of the jumps that land level."
-    ),
-    Figure(
-        "jumps",
+    _gait("steps", "Steps", "", 0, "The foot strikes that were found, with turns left out."),
+    _gait("cadence", "Cadence", "steps/min", 0, "Steps a minute, from the time of two in a row."),
+    _gait("speed", "Speed", "m/s", 2, "How fast the hips move over the ground or the belt."),
+    _gait("step_time", "Step time", "s", 3, "From the other foot's strike to this one's.", **_BOTH),
+    _gait("contact_time", "Contact time", "s", 3, "From a foot's strike to its lift-off.", **_BOTH),
+    _gait("flight_time", "Flight time", "s", 3, "From one foot's lift-off to the other's strike."),
+    _gait("step_length", "Step length", "m", 2, "How far a foot lands beyond the other.", **_BOTH),
+    _jumps("jumps", "Jumps", "", 0, "Flights whose take-off and landing were both seen."),
+    _jumps("best_jump_height", "Best jump", "m", 2, "The greatest g × flight time² / 8."),
+    _jumps("mean_jump_height", "Mean jump", "m", 2, "The mean of the jumps that land level."),
+    _jumps(
         "best_jump_flight_time",
         "Best jump's flight time",
         "s",
         3,
         "The best jump's time in the air.",
     ),
-    Figure(
-        "jumps",
+    _jumps(
         "best_jump_contact_time",
         "Best jump's contact time",
         "s",
@@ -172,17 +128,10 @@ _FIRST = (
     ),
 )
 _LATER = (
-    Figure(
-        "gait",
-        "stance",
-        "Stance",
-        "%",
-        0,
-        "The share of a stride for which the foot is down.",
-        sided=True,
+    _gait(
+        "stance", "Stance", "%", 0, "The share of a stride for which the foot is down.", sided=True
     ),
-    Figure(
-        "gait",
+    _gait(
         "double_support",
         "Double support",
         "%",
@@ -190,8 +139,7 @@ _LATER = (
         "The share of a stride for which both feet are down.",
     ),
     *(
-        Figure(
-            "gait",
+        _gait(
             f"{name}_at_contact",
             f"{ANGLES[name].label} at contact",
             "°",
@@ -201,62 +149,29 @@ _LATER = (
         )
         for name in CONTACT_ANGLES
     ),
-    Figure(
-        "repetitions",
-        "repetitions",
-        "Repetitions",
-        "",
-        0,
-        "How often the movement that repeats was made.",
+    _repetitions(
+        "repetitions", "Repetitions", "", 0, "How often the movement that repeats was made."
     ),
-    Figure(
-        "repetitions",
+    _repetitions(
         "repetitions_total_time",
         "Total time",
         "s",
         2,
         "From the first one's start to the last one's end.",
     ),
-    Figure(
-        "repetitions",
-        "repetition_range",
-        "Range",
-        "°",
-        0,
-        "How far the leading joint moves in a repetition.",
+    _repetitions(
+        "repetition_range", "Range", "°", 0, "How far the leading joint moves in a repetition."
     ),
-    Figure(
-        "repetitions",
-        "repetition_down_time",
-        "Time down",
-        "s",
-        2,
-        "How long the part that moves most is lowered.",
+    _repetitions(
+        "repetition_down_time", "Time down", "s", 2, "How long the part that moves most is lowered."
     ),
-    Figure(
-        "repetitions",
-        "repetition_up_time",
-        "Time up",
-        "s",
-        2,
-        "How long the part that moves most is raised.",
+    _repetitions(
+        "repetition_up_time", "Time up", "s", 2, "How long the part that moves most is raised."
     ),
-    Figure(
-        "repetitions",
-        "repetition_mean_speed",
-        "Mean speed up",
-        "m/s",
-        2,
-        "That part's rise, over the time up.",
+    _repetitions(
+        "repetition_mean_speed", "Mean speed up", "m/s", 2, "That part's rise, over the time up."
     ),
-    Figure(
-        "repetitions",
-        "repetition_peak_speed",
-        "Peak speed up",
-        "m/s",
-        2,
-        "That part's fastest rise.",
-    ),
+    _repetitions("repetition_peak_speed", "Peak speed up", "m/s", 2, "That part's fastest rise."),
 )
 FIGURES = (*_FIRST, *_ranges(), *_LATER)
 

@@ -89,7 +89,7 @@ def examine(
     steps = step_table(seen, movement.passes, degrees, leg_metres)
     jumps = summary.jump_table(movement.jumps)
     free = ~_taken_by(body, movement) & (activity in (None, "repetitions"))
-    repetitions = repetition_table(seen, free, degrees, leg_metres)
+    repetitions = repetition_table(seen, sound, free, degrees, leg_metres)
     main = steps[steps["pass"].isin(movement.main_numbers)]
     cycle = "stride" if len(main) > 2 * len(repetitions) else "repetition"
     cycles, extremes = _spans(body, degrees, main if cycle == "stride" else repetitions)
@@ -104,7 +104,8 @@ def examine(
     activities = movement.activities + ["repetitions"] * (not repetitions.empty)
     photo = len(body.times) == 1
     doubts += [bad_legs] if bad_legs else trust.of_the_frames(body, sound)
-    doubts += [*trust.of_the_view(seen, roll), *trust.of_the_gait(seen, movement, main, figures)]
+    doubts += trust.of_the_view(seen, roll)
+    doubts += trust.of_the_gait(seen, movement, main, figures, cycle)
     doubts += [*trust.of_the_jumps(jumps, figures, body.fps), *trust.of_the_skeleton(body)]
     doubts += [trust.of_nothing_found(body)] * (not activities and not bad_legs and not photo)
     doubts += map(_unused, unused)

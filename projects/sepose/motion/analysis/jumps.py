@@ -49,11 +49,11 @@ def find_jumps(body: Body) -> list[Jump]:
     """Whole jumps, and landings whose take-off was not seen."""
     times = body.times
     centre = _centre_of_mass(body)
-    height = centre[:, 1].copy()
+    height, hips = centre[:, 1], body.middle("hip")[:, 1]
     rising = body.velocity(centre)[:, 1]
     toes = np.array([body[f"{side}_big_toe"] for side in SIDES])
     toes_rising = np.array([body.velocity(toe)[:, 1] for toe in toes])
-    floor = np.fmin(*toes[..., 1])
+    floor = body.lowest("big_toe")
     low = (toes[..., 1] - floor) / body.leg < _LEVEL
     landings = _landings(times, rising, toes_rising, low)
     # A take-off is a landing played backwards.
@@ -72,7 +72,7 @@ def find_jumps(body: Body) -> list[Jump]:
             flight = between(times, start, end)
             if _FLIGHTS[0] < end - start < _FLIGHTS[1] and _falls_freely(body, height, flight):
                 # Landing with tucked legs lengthens a flight just as a lower floor does.
-                drops = [np.ptp(np.interp([start, end], times, y)) for y in (floor, height)]
+                drops = [np.ptp(np.interp([start, end], times, y)) for y in (floor, hips)]
                 level = bool(np.max(drops) < _LEVEL * body.leg[flight.start])
                 jumps[-1] = Jump(jumps[-1].lift_offs, moments, level)
                 continue

@@ -41,7 +41,9 @@ _BENDING = 0.2  # of that change, which must be within the body
 _FEWEST = 4  # strokes
 _QUICKEST = 0.17  # seconds that a stroke would take at its top speed
 _NEAR, _CREEP = 0.15, 0.1  # of a stroke, and of its top speed, within which it has ended
-_TRAVEL = 0.55  # leg lengths by which the feet may move across the picture in a stroke
+# Leg lengths across the picture in a stroke: the most for the feet, unless the hands keep a hold.
+_TRAVEL, _HELD = 0.55, 0.2
+_LEADING = 25  # degrees. A joint that moves less only follows one that is not seen
 _BLUR = 0.05  # seconds
 
 
@@ -52,13 +54,16 @@ class _Strokes(NamedTuple):
 
 
 def repetition_table(
-    body: Body, free: np.ndarray, angles: Mapping[str, np.ndarray], leg_metres: float
+    body: Body, sound: Body, free: np.ndarray, angles: Mapping[str, np.ndarray], leg_metres: float
 ) -> pd.DataFrame:
-    """Those in the (T,) frames that are `free` of steps and jumps. `leg_metres` may be NaN."""
+    """Those in the (T,) frames that are `free` of steps and jumps.
+
+    `sound` is what is left of `body` for its angles. `leg_metres` may be NaN.
+    """
     best = max(_candidates(body, free), key=lambda strokes: strokes.weight, default=None)
     rows = []
     if best is not None and best.weight > 0:
-        height = _height_of_the_mover(body, best)
+        height = _height_of_the_mover(body, sound, best)
         rising = body.velocity(height) * leg_metres
         for first, second in _pairs(best, height):
             there = _moving(best.signal, first)
@@ -66,6 +71,7 @@ def repetition_table(
             up, down = (there, back) if np.diff(height[first]) > 0 else (back, there)
             lasts = [np.ptp(body.times[half]) or np.nan for half in (down, up)]
             speeds, turn = rising[up[0] : up[1] + 1], (there[1] + back[0]) // 2
+            speeds = speeds if speeds.mean() > 0 else np.nan * speeds
             rows.append(([there[0], turn, back[1]], (*lasts, speeds.mean(), speeds.max())))
     if len(rows) < 2:
         return pd.DataFrame(columns=REPETITION_COLUMNS, dtype=float)
@@ -80,7 +86,7 @@ def _candidates(body: Body, free: np.ndarray) -> Iterator[_Strokes]:
     joints = np.array([body[f"{side}_{part}"] for part in _PARTS for side in SIDES]) / leg
     joints, hips = np.where(free[:, None], joints, np.nan), body.middle("hip")[:, :2] / leg
     weights, taken = np.repeat(list(_PARTS.values()), 2)[:, None] ** 0.5, np.cumsum(~free)
-    feet = body.middle("ankle")[:, 0] / leg
+    holds = np.array([body.middle(part)[:, 0] for part in ("ankle", "wrist")]) / leg
     # The picture is the steadier frame while the camera is still, as hips can be hard to see.
     for root in (0, hips):
         paths = blurred((joints - root).swapaxes(0, 1), _BLUR * body.fps)  # (T, joints, 2)
@@ -93,7 +99,8 @@ def _candidates(body: Body, free: np.ndarray) -> Iterator[_Strokes]:
                 ends = _extremes(signal, size)
                 moves, unseen = np.diff(signal[ends]), np.diff(np.cumsum(~seen)[ends])
                 sound = (np.abs(moves) > size) & (unseen < np.diff(ends) / 2)
-                sound &= (np.diff(taken[ends]) == 0) & ~(np.abs(np.diff(feet[ends])) > _TRAVEL)
+                feet, hands = np.abs(np.diff(holds[:, ends]))
+                sound &= (np.diff(taken[ends]) == 0) & (~(feet > _TRAVEL) | (hands < _HELD))
                 frames = np.column_stack([ends[:-1], ends[1:]])[sound]
                 changes = (np.diff(poses[ends], axis=0) * np.sign(moves)[:, None, None])[sound]
                 alike, usual = _alike(changes, weights, ~np.isnan(paths).all((0, 2)))
@@ -129,14 +136,19 @@ def _extremes(signal: np.ndarray, size: float) -> np.ndarray:
     return np.union1d(peaks, [first + signal[first : last + 1].argmin() for first, last in spans])
 
 
-def _height_of_the_mover(body: Body, strokes: _Strokes) -> np.ndarray:
-    """(T,) pixels up, of the part that rises most. The hips come first, if they are close."""
-    pairs = [[body[f"{side}_{part}"][:, 1] for side in SIDES] for part in _PARTS]
-    heights = [*map(mean_of_known, pairs), *itertools.chain(*pairs)]
+def _height_of_the_mover(body: Body, sound: Body, strokes: _Strokes) -> np.ndarray:
+    """(T,) pixels up, of the part that is seen to rise most. The hips come first, if close."""
+    pairs, sure = (
+        np.array([[one[f"{side}_{part}"][:, 1] for side in SIDES] for part in _PARTS])
+        for one in (body, sound)
+    )
+    heights = [*mean_of_known(pairs, 1), *itertools.chain(*pairs)]
+    seen = ~np.isnan(sure[..., strokes.frames.min() : strokes.frames.max() + 1])
     ways = np.sign(np.diff(strokes.signal[strokes.frames]))
     rises = np.nan_to_num(
         [abs(median_of_known(np.diff(y[strokes.frames]) * ways)) for y in heights]
     )
+    rises *= np.r_[seen.mean((1, 2)), seen.mean(2).ravel()]
     return blurred(bridged(heights[np.argmax(rises >= 0.8 * rises.max())]), _BLUR * body.fps / 2)
 
 
@@ -174,7 +186,7 @@ def _leading_joint(
         parts = [angles[name][start : end + 1] for start, _, end in frames]
         whole = [np.isnan(part).mean() < 0.1 for part in parts]
         extents = [np.fmax.reduce(part) - np.fmin.reduce(part) for part in parts]
-        if np.mean(whole) >= 0.5:
+        if np.mean(whole) >= 0.5 and median_of_known(extents) > _LEADING:
             ranges[name] = np.where(whole, extents, np.nan)
     joint = max(ranges, key=lambda name: weights[name] * median_of_known(ranges[name]), default="")
     return joint, ranges.get(joint, np.nan)

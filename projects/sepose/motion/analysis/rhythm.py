@@ -12,7 +12,6 @@ from scipy.signal import find_peaks, oaconvolve
 
 from sepose.motion.analysis.body import END_ON, OBLIQUE, Body
 from sepose.motion.analysis.signals import blurred, bridged, dot, first_fall, stretches
-from sepose.motion.skeleton import SIDES
 
 STEP_TIMES = (0.15, 1.5)  # seconds, from sprinting to a shuffle
 _PERIODS = np.geomspace(*STEP_TIMES, 32)
@@ -41,13 +40,12 @@ def leg_gap(body: Body) -> np.ndarray:
 
 def runs_of_passings(body: Body, signed: np.ndarray) -> Iterator[np.ndarray]:
     """For each unbroken run of steps, the times at which the `signed` gap of `leg_gap` closes."""
-    hips, gap = body.middle("hip") / body.leg[:, None], np.abs(signed)
-    feet = np.fmin(*(body[f"{side}_ankle"][:, 1] for side in SIDES))
-    across = bridged(body.middle("hip")[:, 0])
+    hips, gap = body.middle("hip"), np.abs(signed)
+    across, height = bridged(hips[:, 0]), (hips[:, 1] - body.lowest("ankle")) / body.leg
     for passings in _rhythmic_runs(body, signed):
         frames = body.frames_at(passings)
         widest = np.fmax.reduceat(gap, frames)[:-1]
-        lowest = np.fmin.reduceat(hips[:, 1] - feet / body.leg, frames)[:-1]
+        lowest = np.fmin.reduceat(height, frames)[:-1]
         advances = np.diff(across[frames]) / body.leg[frames[1:]]
         ways = np.sign(bridged(np.where(np.abs(advances) > SHUFFLE, np.sign(advances), np.nan)))
         # A pause, a crouch or a change of direction may keep time, and still ends a run.

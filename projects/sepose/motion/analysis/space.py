@@ -82,7 +82,7 @@ def roll_of(body: Body, passes: Sequence[Pass]) -> float:
 
     A path that nears the camera slopes too, but then the feet's line and the hips' diverge.
     """
-    hips, feet = body.middle("hip"), np.fmin(*(body[f"{side}_ankle"][:, 1] for side in SIDES))
+    hips, feet = body.middle("hip"), body.lowest("ankle")
     slopes = []
     for walk in passes:
         frames = body.frames_at(walk.passings)

@@ -41,6 +41,7 @@ _CONFUSED = 0.1  # leg lengths by which the wrong foot is ahead
 _SIDED = 0.5  # the labels' agreement with an alternation, from 0 for chance to 1
 _NEARING = 0.03  # of the person's size, in each step
 _TREADING = 0.05  # leg lengths: the mean gap of steps on the spot, which swaying does not reach
+_CLIMB = 0.5  # leg lengths, by which the hips do not rise within a step or two
 _ON_THE_SPOT = (3, 6)  # the fewest passings, from the side and from the front
 
 
@@ -140,7 +141,8 @@ def _across(
     stride = speed * np.median(np.diff(passings)) / np.fmax.reduce(np.abs(lead))
     if not (speed > _SLOWEST and stride > 0.5) or heading * ground > speed / 2:
         return None
-    if on_the_spot and len(passings) < _ON_THE_SPOT[0]:
+    hoisted = np.nanmax(all_hips[span, 1]) - np.nanmin(all_hips[span, 1]) > _CLIMB * leg.mean()
+    if (on_the_spot or hoisted) and len(passings) < _ON_THE_SPOT[0]:
         return None
 
     # A backward step is a forward one played in reverse: the toe lands, and the heel leaves.
@@ -217,7 +219,7 @@ def _end_on(
         return None
     backward = bool(nearing * turn < -_NEARING)
     kind = activity or ("run" if 60 / np.median(np.diff(passings)) > _FASTEST_WALK else "walk")
-    apart = body.solid("left_ankle")[span] - body.solid("right_ankle")[span]
+    apart = body.across("ankle")[span]
     # Without depth, the nearer foot is the lower in the picture, and so is a runner's as it lands.
     toward = -np.sign(turn) if backward else np.sign(turn)
     lead = toward * apart[:, 2] if body.deep else -apart[:, 1] * (toward if kind == "walk" else 1)

@@ -26,11 +26,11 @@ def step_table(
     body: Body, passes: Sequence[Pass], angles: Mapping[str, np.ndarray], leg_metres: float
 ) -> pd.DataFrame:
     """A step ends at its row's strike, and a contact starts there. `leg_metres` may be NaN."""
-    tables = []
+    tables, hips = [], body.middle("hip")[:, 0]
     for number, walk in enumerate(passes, 1):
         columns = _timed(walk)
         if not walk.end_on:
-            columns |= _measured(body, walk, columns, leg_metres)
+            columns |= _measured(body, hips, walk, columns, leg_metres)
             columns |= _at_contact(body, columns, angles)
         direction = "backward" if walk.backward else "forward"
         kind = {"pass": number, "activity": walk.activity, "direction": direction}
@@ -57,30 +57,25 @@ def _timed(walk: Pass) -> dict[str, np.ndarray]:
             found[whose] = np.where(nearest < strikes[whose] + latest * usual, nearest, np.nan)
     ahead = np.r_[stride[2:], np.nan, np.nan][: len(strikes)]
     ahead = np.where(np.isnan(ahead), 2 * usual, ahead)
-    overlap = np.where(other > strikes, other - strikes, np.nan)
-    flight = np.where(other < strikes, strikes - other, np.nan)
+    overlap = np.where((other > strikes) & (walk.activity == "walk"), other - strikes, np.nan)
+    flight = np.where((other < strikes) & (walk.activity == "run"), strikes - other, np.nan)
     return {
         **{"side": sides, "strike": strikes, "lift_off": own},
         **{"step_time_s": step, "stride_time_s": stride, "contact_time_s": own - strikes},
-        "flight_time_s": flight if walk.activity == "run" else np.nan * flight,
+        "flight_time_s": flight,
         "stance_percent": 100 * (own - strikes) / ahead,
-        "double_support_percent": 200
-        * overlap
-        / ahead
-        * (1 if walk.activity == "walk" else np.nan),
+        "double_support_percent": 200 * overlap / ahead,
     }
 
 
 def _measured(
-    body: Body, walk: Pass, timed: Mapping[str, np.ndarray], leg_metres: float
+    body: Body, hips: np.ndarray, walk: Pass, timed: Mapping[str, np.ndarray], leg_metres: float
 ) -> dict[str, np.ndarray]:
     strikes, step = timed["strike"], timed["step_time_s"]
     span = between(body.times, strikes[0] - walk.step_time, strikes[-1] + walk.step_time)
     times, leg = body.times[span], np.median(body.leg[span])
-    left, right, *hips = (
-        body[f"{side}_{part}"][span, 0] for part in ("ankle", "hip") for side in SIDES
-    )
-    hip = bridged(np.where(np.isnan(hips), hips[::-1], hips).mean(0))
+    left, right = (body[f"{side}_ankle"][span, 0] for side in SIDES)
+    hip = bridged(hips[span])
     slope, centre = _parallax(body, walk, span, hip)
     left, right = (x - way * slope * (x - centre) / 2 for x, way in ((left, 1), (right, -1)))
     foremost = np.fmax(*walk.heading * bridged(np.transpose([left, right])).T)

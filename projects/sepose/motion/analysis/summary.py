@@ -7,17 +7,18 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from sepose.motion.analysis.figures import ANGLES, CONTACT_ANGLES, sides_of
+from sepose.motion.analysis.figures import ANGLES, CONTACT_ANGLES
 from sepose.motion.analysis.jumps import Jump
 from sepose.motion.analysis.signals import between, bridged, median_of_known, rolling_median
 from sepose.motion.analysis.steps import Pass
 from sepose.motion.skeleton import SIDES
 
 JUMP_COLUMNS = ("take_off", "flight_time_s", "height_m", "contact_time_s")
-LEAST_FOR_ASYMMETRY = 2  # steps on each side
+LEAST_FOR_ASYMMETRY = 2  # steps or cycles on each side
 _LONGEST_REBOUND = 1.0  # seconds on the ground between a landing and the jump that it starts
 _TRIMMED = 1.12  # times a plain mean's error
 _SPIKE = 15  # degrees from both of its neighbours
+_SMALL_RANGE = 20  # degrees. A ratio of two that are smaller is noise
 _WHOLE = 0.9  # of a cycle's frames must have the angle
 # What the method itself errs by, however many steps there are.
 _EVENT_ERROR, _END_ON_ERROR = 0.012, 0.04  # seconds, or else half a frame
@@ -139,6 +140,7 @@ def repeating(table: pd.DataFrame, fps: float, angle_error: float) -> Estimates:
     if table.empty:
         return {}
     error = max(2 / fps, 0.1)  # a repetition starts and ends gently
+    angle_error = _error_of(table["joint"].iloc[0], angle_error)
     total = table["end"].iloc[-1] - table["start"].iloc[0]
     found = {
         "repetitions": Estimate(len(table)),
@@ -187,14 +189,21 @@ def ranges(
             np.array([ends.reduce(part, initial=np.nan) for part in parts])
             for ends in (np.fmin, np.fmax)
         )
-        error = angle_error * (2 if "shoulder" in name or "elbow" in name else 1)
         for end, values in (("min", least), ("max", most), ("range", most - least)):
-            found[f"{name}_{end}_degrees"] = typical(values, _ANGLE_NOISE, error)
+            found[f"{name}_{end}_degrees"] = typical(
+                values, _ANGLE_NOISE, _error_of(name, angle_error)
+            )
         low, high, whole = (found[f"{name}_{end}_degrees"] for end in ("min", "max", "range"))
         found[f"{name}_range_degrees"] = whole._replace(value=high.value - low.value)
     for angle in ANGLES:
-        both = [found.get(f"{name}_range_degrees") for name in sides_of(angle)]
-        # A ratio of two small ranges is noise.
-        if len(both) > 1 and both[0] and both[1] and max(both[0].value, both[1].value) > 20:
-            found[f"{angle}_range_asymmetry_percent"] = asymmetry(both[0], both[1])
+        left, right = (found.get(f"{side}_{angle}_range_degrees") for side in SIDES)
+        if left and right and max(left.value, right.value) > _SMALL_RANGE:
+            # One extreme may be one bad moment, and a limb that is often hidden seems stiff.
+            fewer, more = sorted((left.among, right.among))
+            if fewer >= max(LEAST_FOR_ASYMMETRY, more / 2):
+                found[f"{angle}_range_asymmetry_percent"] = asymmetry(left, right)
     return found
+
+
+def _error_of(angle: str, angle_error: float) -> float:
+    return angle_error * (2 if "shoulder" in angle or "elbow" in angle else 1)

@@ -19,6 +19,7 @@ from sepose.motion.skeleton import SIDES, Skeleton
 MOST_FILLED = 0.25  # of the legs' keypoints
 FEWEST_FRAMES = 6  # in a contact or a jump, of which one frame's error is then a sixth
 _FEW_STRIDES = 6
+_COARSE = 12  # frames a second
 _SLOWEST = {"walk": 72, "run": 120}  # steps a minute
 _UNSTEADY = 0.1  # the usual error in the length of a thigh or shank
 _IRREGULAR = 0.25  # the spread of the middle half of the strides, over their median
@@ -124,6 +125,8 @@ def of_the_skeleton(body: Body) -> Iterator[Doubt]:
 
 def of_the_frames(body: Body, sound: Body) -> Iterator[Doubt]:
     """`sound` is what is left of `body` for its angles."""
+    if body.fps < _COARSE and len(body.times) > 1:
+        yield Doubt(f"At under {_COARSE} frames a second, steps and jumps can be missed.")
     for limb, parts in {"a leg": ("knee", "ankle"), "an arm": ("elbow", "wrist")}.items():
         chosen = body.among(parts)
         before, after = ((~np.isnan(one.points[:, chosen, 0])).sum() for one in (body, sound))
@@ -156,26 +159,27 @@ def of_the_view(body: Body, roll: float) -> Iterator[Doubt]:
             "flexion is given, as these keypoints have no depth.",
             "mean_speed|peak_speed" if turned > 0.5 else None,
         )
-    if flexion_leaks(body):
+    if body.face_on.mean() > _OFTEN:
         yield Doubt(
             "The person does not face the camera squarely, so flexion would read as valgus or "
             "abduction, and those are not given."
+            if flexion_leaks(body)
+            else "Sideways angles are those in the picture. A bent knee or hip enlarges them."
         )
-    elif body.face_on.mean() > _OFTEN:
-        yield Doubt("Sideways angles are those in the picture. A bent knee or hip enlarges them.")
     if body.side_on.mean() > _OFTEN and np.median(np.abs(body.turn[body.side_on])) > OBLIQUE:
         yield Doubt("The side view is oblique, so flexion may be off by 15° or more.")
 
 
 def of_the_gait(
-    body: Body, movement: Movement, steps: pd.DataFrame, figures: Mapping[str, float]
+    body: Body, movement: Movement, steps: pd.DataFrame, figures: Mapping[str, float], cycle: str
 ) -> Iterator[Doubt]:
-    """`steps` are the rows of the main passes."""
+    """`steps` are the rows of the main passes, and `cycle` is what the ranges are taken over."""
     if not (main := movement.main):
         return
     if others := sum(len(walk.strikes) for walk in movement.passes) - len(steps):
         kind = f"{'backward' if main[0].backward else 'forward'} {main[0].activity}"
-        yield Doubt(f"The figures are of the {kind}. {others} other steps are only listed.")
+        rest = f"{others} other step{'s' * (others > 1)}"
+        yield Doubt(f"Times, lengths and angles are of the {kind}, and leave out {rest}.")
     elif main[0].backward:
         yield Doubt("The person goes backward.")
     if any(walk.end_on for walk in main):
@@ -183,7 +187,7 @@ def of_the_gait(
             "From the front or the back, a strike is timed only to about 0.1 s. Such steps give a "
             "count and a cadence, but no contact time, distance or difference between the sides."
         )
-    if all(walk.end_on for walk in main):
+    if cycle == "stride" and all(walk.end_on for walk in main):
         yield Doubt("A stride's flexion seems too small from there, so it has no range.", _FLEXION)
     if across := [walk for walk in main if not walk.end_on]:
         if np.median([walk.turn for walk in across]) > OBLIQUE or nearing(body) > NEARER:
@@ -193,8 +197,11 @@ def of_the_gait(
                 _DISTANCES,
             )
         if (count := int(steps["stride_time_s"].count())) < _FEW_STRIDES:
-            strides = f"{count} whole stride{'s' * (count != 1)}"
-            yield Doubt(f"With {strides}, a difference between left and right may be chance.")
+            strides = f"{count or 'no'} whole stride{'s' * (count > 1)}"
+            yield Doubt(
+                f"With {strides}, the figures may be those of starting or stopping, and a "
+                "difference between left and right may be chance."
+            )
     if not all(walk.sided for walk in main):
         yield Doubt(
             "Left and right are often confused, so no step's figure is given by side.", _SIDED

@@ -72,8 +72,10 @@ def refine_table(
     refined = replace(table, poses=table.poses[..., :-5]).with_tracks(tracks)
     tracks = refined.tracks()
     people = [judge(n, track, table.skeleton, moments[n]) for n, track in tracks.items()]
-    nobody = [] if people else ["Nobody was followed for long enough to refine."]
-    return refined, Trust(people, flow is not None, nobody)
+    why = (
+        "is left after the corrections" if corrections else "was followed for long enough to refine"
+    )
+    return refined, Trust(people, flow is not None, [] if people else [f"Nobody {why}."])
 
 
 def _refine_track(

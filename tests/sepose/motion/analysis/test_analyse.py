@@ -124,6 +124,13 @@ def test_a_moving_camera_is_noticed(pan, speed, tmp_path):
     assert (row["speed_m_per_s"], "camera moves" in row["notes"]) == (speed, bool(pan))
 
 
+def test_a_very_short_clip_is_not_said_to_lack_its_video(tmp_path):
+    run("analyse", save(tmp_path, TIMES[:6], stepping(TIMES[:6])))
+    assert "no video" in summary(tmp_path)[0]["notes"]
+    film(tmp_path / "overlay.mp4", 6)
+    assert "no video" not in sepose.analyse(sepose.load_results(tmp_path)).summary["notes"][0]
+
+
 def test_a_batch_goes_on_past_a_bad_clip_and_keeps_names_as_text(tmp_path):
     save(tmp_path / "=1+1", TIMES, stepping(TIMES), jumping(TIMES))
     save(tmp_path / "day 2/<b>#é", TIMES[:1], stepping(TIMES[:1]))

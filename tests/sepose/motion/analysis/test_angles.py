@@ -104,6 +104,29 @@ def test_an_arm_raised_overhead_one_way_is_not_raised_the_other(moved, still, ya
     assert found[f"right_shoulder{still}"] == pytest.approx(0, abs=0.1)
 
 
+def test_from_the_side_an_arm_that_went_overhead_sideways_does_not_read_as_hanging():
+    times = clock(2)
+    raised = np.radians(88 * times)
+    arm = np.column_stack([0.1 * np.sin(raised), -np.cos(raised), np.sin(raised)])
+    found = angles(body_of(times, filmed(with_the_right_arm(times, arm), deep=True)))
+    assert found["right_shoulder"][[0, -1]] == pytest.approx([0, 180], abs=2)
+    assert np.isnan(found["right_shoulder"][30])  # as it points at the camera
+
+
+@pytest.mark.parametrize("hip_seen", [True, False])
+def test_a_leg_drawn_upside_down_has_no_thigh_or_shank_angle(hip_seen):
+    times = clock(2)
+    points = squatting(0 * times)
+    hip = joint(points, "right_hip")[20:30]
+    for part in ("knee", "ankle", "heel", "big_toe"):
+        joint(points, f"right_{part}")[20:30] = 2 * hip - joint(points, f"right_{part}")[20:30]
+        joint(points, f"right_{part}")[20:30, 0] -= 0.2 * SCALE
+    hip *= 1 if hip_seen else np.nan
+    found = angles(body_of(times, points))
+    assert np.isnan([found[f"right_{name}"][20:30] for name in ("thigh", "shank")]).all()
+    assert not np.isnan([found["right_shank"][:15], found["left_thigh"][20:35]]).any()
+
+
 def test_with_depth_a_knee_that_falls_inward_is_valgus_and_not_flexion():
     times = clock(0.5)
     metres = solid(squatting(0 * times - 0.0125))  # which straightens the legs

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -216,6 +218,62 @@ def test_five_sit_to_stands_give_their_time_whether_they_end_seated_or_standing(
     assert found.figures["repetitions_total_time_s"] == pytest.approx(seconds, abs=0.15)
 
 
+def test_the_sides_ranges_are_compared_only_over_cycles_that_both_mostly_show():
+    times = clock(12)
+    name, sets = "knee_range_asymmetry_percent", squatting(np.sin(np.pi * times / 2) ** 2)
+    assert examined(times, sets).figures[name] == pytest.approx(0, abs=1)
+    assert name not in examined(times[:60], sets[:60]).figures
+    joint(sets, "right_ankle")[(times > 4) & (np.abs(times % 2 - 1) < 0.3)] = np.nan
+    figures = examined(times, sets).figures
+    assert ("right_knee_range_degrees" in figures, name in figures) == (True, False)
+
+
+def test_a_repetitions_figures_come_from_no_hidden_wrist_and_no_idle_joint():
+    times = clock(8)
+    depth = np.sin(np.pi * times / 2) ** 2
+    points, scores = squatting(depth), np.ones((len(times), 23))
+    clean = examined(times, points).figures["repetition_mean_speed_m_per_s"]
+    assert "repetition_range_degrees" not in examined(times, from_the_front(points)).figures
+    for side in SIDES:
+        joint(points, f"{side}_wrist")[:, 1] += 0.25 * SCALE * depth
+        joint(scores, f"{side}_wrist")[depth > 0.4] = 0.3
+    found = examine(replace(body_of(times, points), scores=scores), metres_a_pixel=1 / SCALE)
+    assert found.figures["repetition_mean_speed_m_per_s"] == pytest.approx(clean, rel=0.02)
+
+
+def test_steps_toward_the_camera_do_not_take_the_range_of_the_squats_after_them():
+    times = clock(14)
+    points = squatting(np.sin(np.pi * np.maximum(times - 4, 0) / 2) ** 2)
+    points[times < 4] = stepping(times[times < 4], treadmill=True)
+    found = examined(times, filmed(turned(solid(points), 90), deep=True))
+    assert found.activity == "walk+repetitions"
+    assert found.figures["left_knee_max_degrees"] == pytest.approx(108, abs=3)
+
+
+def hanging(rise, swings):
+    """From a bar, by (T,) metres up, and each ankle's (T,) metres forward."""
+    hip = np.column_stack([0 * rise, 1.2 + rise])
+    points = figure(hip, [hip + np.column_stack([x, -np.sqrt(0.7 - x**2)]) for x in swings])
+    for side in SIDES:
+        for part in ("elbow", "wrist"):
+            joint(points, f"{side}_{part}")[:] = [330, 450 - SCALE * (2 + 0.25 * (part == "wrist"))]
+    return points
+
+
+def test_pull_ups_are_counted_though_the_feet_swing():
+    times = clock(8)
+    pull = np.sin(np.pi * times / 2) ** 2
+    found = examined(times, hanging(0.5 * pull, [0.6 * pull] * 2))
+    assert (found.activity, found.figures["repetitions"]) == ("repetitions", 4)
+
+
+def test_a_step_or_two_in_the_air_is_no_walk():
+    times = clock(1.1)
+    points = stepping(times + 0.1)
+    assert examined(times, points).activity == "walk"
+    assert examined(times, points - np.outer(times, [0, 0.6 * SCALE])[:, None]).events == []
+
+
 def test_a_swaying_camera_repeats_nothing():
     times = clock(8)
     sway = np.outer(np.sin(4 * times), [30, 40])[:, None]
@@ -251,11 +309,21 @@ def test_a_jump_on_to_a_box_has_no_height():
     assert "best_jump_height_m" not in found.figures
 
 
+def test_one_misplaced_leg_does_not_take_a_jumps_height():
+    times = clock(2.5)
+    points = jumping(times)
+    for part in ("knee", "ankle"):
+        joint(points, f"right_{part}")[:, 1] -= SCALE * np.interp(
+            times, [1, 1.5, 2.5], [0, 1.2, 1.2]
+        )
+    assert find_movement(body_of(times, points)).jumps[0].height == pytest.approx(0.31, abs=0.04)
+
+
 def test_standing_still_and_rising_on_the_arms_have_no_events():
     times = clock(30)
     still = jumping(0 * times)
-    hanging = still + np.outer(np.sin(4 * times), [0, 0.3 * SCALE])[:, None]
-    for points in (still, hanging):
+    lifted = still + np.outer(np.sin(4 * times), [0, 0.3 * SCALE])[:, None]
+    for points in (still, lifted):
         noisy = points + np.random.default_rng(0).normal(0, 3, points.shape)
         assert find_movement(body_of(times, noisy)).events() == []
 
@@ -292,6 +360,7 @@ def jittering(times):
     [
         (lambda times: stepping(times, **RUN), 15, "too few to time", "left_contact_time_s"),
         (lambda times: stepping(times / 4, **RUN), 30, "too slow", "cadence_steps_per_min"),
+        (lambda times: stepping(times, **RUN), 10, "can be missed", "left_contact_time_s"),
         (approaching, 30, "toward or away", "speed_m_per_s"),
         (jittering, 30, "not well tracked", "left_knee_max_degrees"),
         (lambda times: from_the_front(stepping(times)), 30, "no flexion", "left_hip_max_degrees"),

@@ -110,3 +110,9 @@ def test_a_clip_with_nobody_in_it_is_warned_of(results, capsys):
         run("refine", results)
     assert "Nobody was followed" in capsys.readouterr().out
     assert Results.read(results / "refined").table.people() == {}
+
+
+def test_dropping_everybody_is_not_blamed_on_the_tracking(results, capsys):
+    (results / "corrections.txt").write_text("drop 0\n")
+    run("refine", results)
+    assert "Nobody is left after the corrections" in capsys.readouterr().out
