@@ -87,7 +87,9 @@ def test_a_long_clip_of_another_rate_on_a_phone_and_on_paper(tmp_path, visit):
     assert frame_in_readout(page) == 195
 
     page.emulate_media(media="print")
-    one, other = (panel.bounding_box() for panel in page.locator(".panel").all())
+    # Both at once, as the page may still be gliding from the touch.
+    boxes = "panels => panels.map(panel => panel.getBoundingClientRect().toJSON())"
+    one, other = page.locator(".panel").evaluate_all(boxes)
     assert (other["x"], other["y"]) == (one["x"], one["y"] + one["height"])
     assert (page.is_visible("#film"), page.is_visible("#scrub")) == (True, False)
     assert b"/Subtype /Image" in page.pdf()
