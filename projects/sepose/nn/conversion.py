@@ -11,7 +11,7 @@ from torch.utils._pytree import tree_flatten, tree_map_only
 
 from sepose.errors import InputError
 from sepose.nn.layers import SSP
-from sepose.nn.sampling import ACTIVE, CircularPadding, PolyphaseSampling
+from sepose.nn.sampling import CircularPadding, PolyphaseSampling, within_block
 
 Network = TypeVar("Network", bound=nn.Module)
 
@@ -128,7 +128,7 @@ class _Converted:
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         stock = partial(super().forward, *args, **kwargs)  # type: ignore[misc]
-        if ACTIVE.get():
+        if within_block():
             return stock()
         if self._polyphase is None:
             with CircularPadding():

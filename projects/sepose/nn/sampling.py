@@ -6,14 +6,13 @@ and a network may pool, pad or interpolate through `torch.nn.functional`.
 
 import math
 from collections.abc import Callable, Sequence
-from contextvars import ContextVar
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 from torch.nn.modules.utils import _pair
-from torch.overrides import TorchFunctionMode
+from torch.overrides import TorchFunctionMode, _get_current_function_mode_stack
 
 from sepose.errors import InputError
 from sepose.nn.layers import APSDown
@@ -22,7 +21,6 @@ from sepose.ops.polyphase import phase_offset
 
 Size = tuple[int, ...]  # rows and columns
 
-ACTIVE = ContextVar("a block of CircularPadding is running", default=False)
 _HANDLERS = {
     F.conv2d: "_conv",
     F.conv_transpose2d: "_transposed_conv",
@@ -40,14 +38,6 @@ class CircularPadding(TorchFunctionMode):
     """Convs, pools, padding and enlargements wrap round. The methods mirror torch's functions."""
 
     wrap = True
-
-    def __enter__(self) -> Any:
-        self._token = ACTIVE.set(True)
-        return super().__enter__()
-
-    def __exit__(self, *error: Any) -> None:
-        ACTIVE.reset(self._token)
-        super().__exit__(*error)
 
     def __torch_function__(
         self, function: Callable, types: Any, args: Any = (), kwargs: dict | None = None
@@ -302,6 +292,11 @@ class PolyphaseSampling(CircularPadding):
         if level > len(self._phases):
             raise InputError("the maps were shrunk by something other than a strided conv or pool")
         return level
+
+
+def within_block() -> bool:
+    """Whether one of these blocks is running. `torch.compile` can follow torch's own record."""
+    return any(isinstance(mode, CircularPadding) for mode in _get_current_function_mode_stack())
 
 
 def _size(maps: Tensor) -> Size:

@@ -108,7 +108,7 @@ def test_a_late_pipeline_switch_trains_on_gdpe_targets(coco, tmp_path):
 def test_a_missing_mmpretrain_names_the_extra(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "mmpretrain", None)
     vitpose = "td-hm_ViTPose-small_8xb64-210e_coco-256x192"
-    assert "`vitpose` extra" in refusal(main, "swap", vitpose, "-o", tmp_path / "new.py")
+    assert 'pip install ".[vitpose]"' in refusal(main, "swap", vitpose, "-o", tmp_path / "new.py")
 
 
 def test_nothing_is_replaced_unasked(tmp_path):
