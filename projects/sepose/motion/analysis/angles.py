@@ -36,6 +36,7 @@ _RAISED = np.cos(np.radians(25))
 _MOST_VALGUS = 12  # degrees of a knee's bend that may be sideways. The rest is a turned hip
 _LEAK, _BENT, _SELDOM = 6, 0.95, 0.05  # degrees; of the leg's full reach; of the frames
 _FLAT = 20  # degrees by which a sole on the floor may seem to tip
+_FARTHER = 0.15  # leg lengths by which the floor may seem higher under the far foot
 _STILL, _LOW = 0.15, 0.08  # leg lengths a second, and leg lengths
 
 
@@ -175,7 +176,9 @@ def _pitch_when_flat(body: Body, side: str) -> float:
     heel, toe = (body.solid(f"{side}_{part}") for part in ("heel", "big_toe"))
     pitch = _out_of_plane(unit(toe - heel), np.array([0, 1, 0]))
     still = (np.abs(body.velocity(np.column_stack([heel[:, 1], toe[:, 1]]))) < _STILL).all(1)
-    flat = still & (heel[:, 1] - body.lowest("heel") < _LOW * body.leg) & (np.abs(pitch) < _FLAT)
+    above = (heel[:, 1] - body.lowest("heel")) / body.leg
+    above -= min(np.fmin.reduce(above), _FARTHER)
+    flat = still & (above < _LOW) & (np.abs(pitch) < _FLAT)
     flat &= body.deep | body.side_on
     if not flat.sum() > _SELDOM * (~np.isnan(pitch)).sum():
         return 0

@@ -25,6 +25,7 @@ _EVENT_ERROR, _END_ON_ERROR = 0.012, 0.04  # seconds, or else half a frame
 _SCALE_ERROR = 0.05
 _PLACE_ERROR, _WIDTH = 0.015, 0.15  # metres: of a foot, and between the feet in an oblique view
 _ANGLE_NOISE = 3  # degrees
+_TWO_ENDS = 2**0.5  # times an angle's error, as each end of a range has its own
 
 
 class Estimate(NamedTuple):
@@ -140,7 +141,7 @@ def repeating(table: pd.DataFrame, fps: float, angle_error: float) -> Estimates:
     if table.empty:
         return {}
     error = max(2 / fps, 0.1)  # a repetition starts and ends gently
-    angle_error = _error_of(table["joint"].iloc[0], angle_error)
+    angle_error = _TWO_ENDS * _error_of(table["joint"].iloc[0], angle_error)
     total = table["end"].iloc[-1] - table["start"].iloc[0]
     found = {
         "repetitions": Estimate(len(table)),
@@ -189,11 +190,10 @@ def ranges(
             np.array([ends.reduce(part, initial=np.nan) for part in parts])
             for ends in (np.fmin, np.fmax)
         )
-        for end, values in (("min", least), ("max", most), ("range", most - least)):
-            found[f"{name}_{end}_degrees"] = typical(
-                values, _ANGLE_NOISE, _error_of(name, angle_error)
-            )
-        low, high, whole = (found[f"{name}_{end}_degrees"] for end in ("min", "max", "range"))
+        error = _error_of(name, angle_error)
+        low, high = (typical(values, _ANGLE_NOISE, error) for values in (least, most))
+        whole = typical(most - least, _ANGLE_NOISE, _TWO_ENDS * error)
+        found[f"{name}_min_degrees"], found[f"{name}_max_degrees"] = low, high
         found[f"{name}_range_degrees"] = whole._replace(value=high.value - low.value)
     for angle in ANGLES:
         left, right = (found.get(f"{side}_{angle}_range_degrees") for side in SIDES)

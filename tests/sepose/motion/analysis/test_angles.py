@@ -161,6 +161,8 @@ def test_a_flat_foot_reads_as_flat_though_its_heels_point_is_high(deep):
     for side in SIDES:
         joint(metres, f"{side}_heel")[:, 1] += 0.03  # which tips the sole by 8°
     assert examined(times, filmed(metres, deep)).angles["left_ankle"] == pytest.approx(0, abs=0.5)
+    near = examined(times, filmed(metres, deep, distance=2.2)).angles  # the far foot seems raised
+    assert near["left_ankle"] == pytest.approx(0, abs=1)
 
 
 def test_a_range_keeps_each_strides_brief_peak_and_no_bad_frame():
