@@ -60,8 +60,8 @@ def _draw(panel: Axes, image: np.ndarray, shares: np.ndarray, most: float) -> No
     yellow[..., 3] = 0.7 * np.sqrt(shares / most)
     panel.imshow(yellow, interpolation="nearest", **square)
     for y, x in np.argwhere(shares >= _LEAST_LABELLED):
-        corner = (np.array([x, y]) + 0.06) / shares.shape[::-1]
-        panel.text(*corner, f"{100 * shares[y, x]:.0f}", color="white", va="top", weight="bold")
+        left, top = (np.array([x, y]) + 0.06) / shares.shape[::-1]
+        panel.text(left, top, f"{100 * shares[y, x]:.0f}", color="white", va="top", weight="bold")
     panel.set(xticks=[], yticks=[], xlim=(0, 1), ylim=(1, 0))
 
 
