@@ -3,6 +3,7 @@
 import resource
 import statistics
 import time
+from argparse import ArgumentParser
 
 import numpy as np
 import torch
@@ -40,4 +41,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    ArgumentParser(description=__doc__).parse_args()
     main()

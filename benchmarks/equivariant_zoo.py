@@ -6,6 +6,7 @@ rolls an input, and checks the output of every layer.
 
 import re
 import tempfile
+from argparse import ArgumentParser
 from collections import Counter
 from pathlib import Path
 
@@ -50,4 +51,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    ArgumentParser(description=__doc__).parse_args()
     main()

@@ -6,7 +6,7 @@ RESULTS is an analysed batch. The references are model-labelled, but for `run_tr
 its author measured. Side-on cadences were read from the pixels at ankle height.
 """
 
-import sys
+from argparse import ArgumentParser
 from pathlib import Path
 
 import numpy as np
@@ -81,4 +81,6 @@ def print_table(batches: dict[str, Path]) -> None:
 
 
 if __name__ == "__main__":
-    print_table({batch: Path(batch) for batch in sys.argv[1:]})
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("results", nargs="+")
+    print_table({batch: Path(batch) for batch in parser.parse_args().results})

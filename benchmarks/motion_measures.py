@@ -7,7 +7,7 @@ in pixels, `xyz` in metres, `valid` and `names`. Y is the vertical where it has 
 and otherwise Z.
 """
 
-import sys
+from argparse import ArgumentParser
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -121,7 +121,11 @@ def cells(measures: dict[str, float]) -> str:
 
 
 if __name__ == "__main__":
-    results, truths = map(Path, sys.argv[1:])
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("results", type=Path)
+    parser.add_argument("truth", type=Path)
+    args = parser.parse_args()
+    results, truths = args.results, args.truth
     clips = sorted(truths.glob("*.npz"))
     for name, value in summarise(errors_of_folder(results / c.stem, c) for c in clips).items():
         print(f"{name}: {value:.2f}")

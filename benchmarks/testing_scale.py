@@ -4,6 +4,7 @@ import multiprocessing
 import resource
 import tempfile
 import time
+from argparse import ArgumentParser
 from pathlib import Path
 
 import torch
@@ -39,4 +40,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    ArgumentParser(description=__doc__).parse_args()
     main()

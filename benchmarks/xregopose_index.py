@@ -4,6 +4,7 @@ import multiprocessing
 import resource
 import tempfile
 import time
+from argparse import ArgumentParser
 from pathlib import Path
 
 from tqdm import trange
@@ -49,4 +50,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    ArgumentParser(description=__doc__).parse_args()
     main()
