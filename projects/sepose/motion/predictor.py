@@ -116,28 +116,34 @@ class BasePredictor:
         check_selection(box, person, start, end, capture_fps)
         if one_euro is not None:
             require_cutoff(one_euro)
+        still = False
         if isinstance(source, str | Path):
             if Path(source).is_dir():
                 raise InputError(f"{source}: it is a folder. Stream each of its files in turn")
             capture_fps = capture_fps or capture_rate(Path(source))
             footage = open_footage(Path(source), None, start, end, capture_fps)
             frames = in_real_time(footage.frames, footage.fps, capture_fps)
+            still = footage.still
         elif (start, end, capture_fps) != (0, math.inf, None):
             raise InputError("start, end and capture_fps are only for a file")
         else:
             frames = _checked_frames(source)
-        poses = self.follow(frames, box, person)
+        poses = self.follow(frames, box, person, still)
         return poses if one_euro is None else _filtered(poses, one_euro)
 
     def follow(
-        self, frames: Iterable[Frame], box: Sequence[float] | None, person: int | None
+        self,
+        frames: Iterable[Frame],
+        box: Sequence[float] | None,
+        person: int | None,
+        still: bool = False,
     ) -> Iterator[PoseFrame]:
-        """`stream`, for frames that are already open."""
+        """`stream`, for frames that are already open. If they are `still`, they are one photo."""
         follow: BoxFollower | Tracker
         if box is None:
             detect, person_score = self._detection
             tuned = TrackerSettings(self._min_score, person_score, self._detect_every, self._steady)
-            follow = Tracker(self._model, tuned, detect)
+            follow = Tracker(self._model, tuned, detect, still)
         else:
             tuned = TrackerSettings(self._min_score, hold=self._steady)
             follow = BoxFollower(self._model, tuned, np.array(box, float))

@@ -144,7 +144,7 @@ class Job:
                 stacklevel=1,
             )
         frames = in_real_time(footage.frames, footage.fps, filmed)
-        poses = predictor.follow(frames, self.box, self.person)
+        poses = predictor.follow(frames, self.box, self.person, footage.still)
         if (first := next(poses, None)) is None:
             raise InputError(f"{source}: it has no frame between --start and --end")
         record = {

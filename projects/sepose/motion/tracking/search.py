@@ -25,8 +25,8 @@ _SHARED = 0.2  # of a tile's shorter side, so that a small person lies whole in 
 class Search:
     """Runs a detector. A `Finder` gives way to its detector of crowds while several are in view."""
 
-    def __init__(self, detect: Callable, tuned: TrackerSettings) -> None:
-        self._detect, self._tuned = detect, tuned
+    def __init__(self, detect: Callable, tuned: TrackerSettings, still: bool = False) -> None:
+        self._detect, self._tuned, self._still = detect, tuned, still
         self._crowd: Callable | None = None
         self._crowded_at, self._unaided = -math.inf, False
 
@@ -45,7 +45,10 @@ class Search:
         if self._crowd is None:
             people = self._detect.find(image, places, followed)
             found = _foreground([person for person in people if person[4] >= least])
-            self._crowd = self._called_in(self._detect) if self._are_several(found) else None
+            # A photo has no later frame in which to find those whom the small detector doubts.
+            alone = len(people) == 1 and people[0][4] >= self._tuned.person_score
+            crowded = not alone if self._still else self._are_several(found)
+            self._crowd = self._called_in(self._detect) if crowded else None
             if self._crowd is None:
                 return found
             self._crowded_at = time
@@ -63,7 +66,8 @@ class Search:
         if isinstance(finder.for_crowds, InputError):
             if not self._unaided:
                 warnings.warn(
-                    "several people are in view, but the detector for crowds is not available, "
+                    f"several people {'may be' if self._still else 'are'} in view, but the "
+                    "detector for crowds is not available, "
                     "so some may be missed or mistaken for each other. The cause was "
                     f"{finder.for_crowds}",
                     stacklevel=1,

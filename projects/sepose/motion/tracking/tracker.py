@@ -75,9 +75,11 @@ class Tracker:
         cut: whether the last frame began a new shot.
     """
 
-    def __init__(self, model: PoseModel, tuned: TrackerSettings, detect: Callable) -> None:
+    def __init__(
+        self, model: PoseModel, tuned: TrackerSettings, detect: Callable, still: bool = False
+    ) -> None:
         self._poser, self._tuned = poser_for(model, tuned), tuned
-        self._find = Search(detect, tuned)
+        self._find = Search(detect, tuned, still)
         self._watcher, self._numbers = Watcher(), itertools.count()
         self._tracks: list[Target] = []
         self._before: np.ndarray | None = None

@@ -97,6 +97,18 @@ def test_the_detector_of_crowds_stays_until_only_one_has_been_in_view_for_a_whil
     assert counts == [0, 1, 2, 3, 4, 4]
 
 
+@pytest.mark.parametrize(("scores", "called"), [([0.9], 0), ([0.9, 0.1], 1), ([0.5], 1), ([], 1)])
+@pytest.mark.parametrize("still", [True, False])
+def test_a_photo_goes_to_the_detector_of_crowds_unless_it_plainly_has_one_person(
+    scores, called, still
+):
+    calls = []
+    small = Finder(None, None, lambda: lambda image: calls.append(image) or [], {})
+    small.find = lambda *_: [np.array([20, 60, 220, 300, score]) for score in scores]
+    Search(small, TUNED, still)(ONE, 0, None, [])
+    assert len(calls) == called * still
+
+
 def test_one_person_needs_no_network(offline, monkeypatch):
     monkeypatch.delattr(socket, "socket")
     with warnings.catch_warnings():
