@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from sepose.motion.refining.filters import Smoothing
 from sepose.motion.results.exports import export
 from sepose.motion.results.stored import Results
+from sepose.motion.results.table import as_stored
 
 if TYPE_CHECKING:
     from sepose.motion.analysis.clip import Analysis
@@ -20,7 +21,7 @@ ANALYSIS_VERSION = 1
 def filtered(source: Results, settings: dict) -> Results:
     table = Smoothing(**settings).apply(source.table, source.record.get("cuts", ()))
     filters = [*source.record.get("filters", []), settings]
-    return replace(source, table=table, record=source.record | {"filters": filters})
+    return replace(source, table=as_stored(table), record=source.record | {"filters": filters})
 
 
 def write_export(source: Results, settings: dict, folder: Path) -> None:

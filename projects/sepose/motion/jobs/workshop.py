@@ -22,7 +22,6 @@ from sepose.motion.results.migration import open_provenance
 from sepose.motion.results.provenance import NotOursError, Stage, State, without_paths
 from sepose.motion.results.source import find_video
 from sepose.motion.results.stored import Results
-from sepose.motion.results.table import as_stored
 
 if TYPE_CHECKING:
     from sepose.motion.analysis.clip import Analysis
@@ -304,9 +303,7 @@ class Workshop:
                 stage.warnings = [*source.warnings, *stage.warnings]
         if made:
             said = list(dict.fromkeys([*stage.warnings, *made.warnings]))
-            made = replace(
-                made, table=as_stored(made.table), folder=self.root / name, warnings=said
-            )
+            made = replace(made, folder=self.root / name, warnings=said)
             self._tables[f"{name}/{names.KEYPOINTS}"] = made
 
     def _inputs(self, stage: Stage) -> list[str]:

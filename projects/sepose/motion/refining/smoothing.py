@@ -45,7 +45,7 @@ def smooth(
     seen = ~np.isnan(points[..., 0])
     if len(times) < 4:
         return points.copy(), np.zeros_like(seen)
-    clock = np.cumsum(np.maximum(np.diff(times, prepend=times[0]), _LEAST_STEP))
+    clock = _solvable(times)
     live, paths = bridged(times, seen, settings.max_gap), np.full(points.shape, np.nan)
     noise = _LEAST_NOISE + noise_levels(times, points, sizes)
     joints = np.flatnonzero(seen.any(0))
@@ -76,15 +76,15 @@ def smooth_depths(
     """
     if len(times) < 4:
         return depths
-    clock = np.cumsum(np.maximum(np.diff(times, prepend=times[0]), _LEAST_STEP))
+    clock = _solvable(times)
     jerk, live = _Derivative(clock, 3), ~np.isnan(paths[..., 0])
+    stiffness = min(settings.depth_smoothing, settings.smoothing) ** 6
     smoothed = np.full(depths.shape, np.nan)
     for joint in np.flatnonzero(~np.isnan(depths).all(0)):
         known = ~np.isnan(depths[:, joint])
         bands = np.zeros((4, 1, len(times)))
         bands[0] = np.maximum(known * confidences[:, joint] ** settings.score_power, _LEAST_WEIGHT)
         targets = bands[0, 0] * np.interp(clock, clock[known], depths[known, joint])
-        stiffness = min(settings.depth_smoothing, settings.smoothing) ** 6
         jerk.add_square(bands, stiffness * jerk.within(live[None, :, joint]))
         smoothed[:, joint] = solveh_banded(bands[:, 0], targets, lower=True)
     return np.where(live, smoothed, np.nan)
@@ -93,6 +93,11 @@ def smooth_depths(
 def bridged(times: np.ndarray, seen: np.ndarray, max_gap: float) -> np.ndarray:
     """(T, K) `seen`, and the gaps within it whose missing frames last `max_gap` at most."""
     return seen | (sum(_waits(times, seen)) - 1 / frame_rate(times) <= max_gap + 1e-4)
+
+
+def _solvable(times: np.ndarray) -> np.ndarray:
+    """The times, with no step so short that the system is ill-conditioned."""
+    return np.cumsum(np.maximum(np.diff(times, prepend=times[0]), _LEAST_STEP))
 
 
 def _waits(times: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
