@@ -127,7 +127,9 @@ def test_ctrl_c_leaves_the_frames_so_far(clip, tmp_path, monkeypatch):
         run("convert", tmp_path, "--export", "dlc")
 
 
-def test_a_full_disk_leaves_whole_frames(clip, tmp_path):
+def test_a_full_disk_leaves_whole_frames(clip, tmp_path, monkeypatch):
+    # Or the limit would cut short the bytecode of a module that is first imported here.
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (6500, limits[1]))
     try:
